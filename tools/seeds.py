@@ -4,18 +4,75 @@ import argparse
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
+
+from mcoracle.checks.requests import request
+from mcoracle.checks.suite import check_subject, unwarned
+from mcoracle.families.case import Call
+from mcoracle.report import CHECKS, Check, Report
+from mcoracle.subjects.binding import Binding
+from mcoracle.subjects.python import PythonSubject
+from mcoracle.subjects.reading import Reading
+from mcoracle.subjects.subject import Subject
+from mcoracle.subjects.targets import words_for
+from mcoracle.tracing import Law
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-RIGHT = [specimen for specimen in import_module("zoo").SPECIMENS if specimen.verdict != "fail"]
+RIGHT = {
+    f"{specimen.family}:{specimen.function.__name__}": specimen
+    for specimen in import_module("zoo").SPECIMENS
+    if specimen.verdict != "fail"
+}
+_AT_WORST_A_HAZARD = CHECKS[CHECKS.index("large") + 1 :]
 
 
-def run(job: tuple[int, int]) -> tuple[str, str]:
-    """Return the verdict under one seed, and the report."""
-    seed, index = job
-    report = import_module("zoo.judging").judge(RIGHT[index], seed)
-    return report.verdict, str(report)
+class _TracedOnce(PythonSubject):
+    """Keeps the laws of the designed cases, which no seed changes."""
+
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
+        designed = reading.family.designed()
+        self._designed = {*designed, *(case.one_each() for case in designed)}
+        self._laws: dict[object, Law] = {}
+
+    def trace(self, call: Call, max_paths: int) -> Law:
+        if call.case not in self._designed:
+            return super().trace(call, max_paths)
+        key = call.case, str(call.arguments.get("path")), max_paths
+        if key not in self._laws:
+            self._laws[key] = super().trace(call, max_paths)
+        return self._laws[key]
+
+
+def _keywords(name: str) -> dict[str, Any]:
+    keywords: dict[str, Any] = import_module("zoo.judging").claim_of(RIGHT[name])
+    return keywords
+
+
+@cache
+def _subject(name: str) -> Subject:
+    specimen = RIGHT[name]
+    family = request(specimen.family).family
+    with unwarned():
+        return Binding(specimen.function, family, specimen.claim, None, _TracedOnce).subject
+
+
+def _reports(options: argparse.Namespace, seed: int) -> list[Report]:
+    left_out = [*_AT_WORST_A_HAZARD, *["large"] * options.small]
+    settled = {name: Check(name, "skipped", None, "left out of this run") for name in left_out}
+    reports = []
+    for name, specimen in RIGHT.items():
+        if options.k in name:
+            asked = request(specimen.family, seed=seed, draws=options.draws, **_keywords(name))
+            words = words_for(specimen.function)
+            reports.append(
+                check_subject(replace(asked, settled=settled), _subject(name), name, words)
+            )
+    return reports
 
 
 def main() -> None:
@@ -23,19 +80,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=200, help="how many (default 200)")
     parser.add_argument("--first", type=int, default=1, help="the first seed (default 1)")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
+    parser.add_argument("--small", action="store_true", help="leave out the check `large`")
+    parser.add_argument("--draws", type=int, help="as for `mcoracle check`")
     parser.add_argument(
         "-k", default="", metavar="TEXT", help="only subjects with this in FAMILY:NAME"
     )
     options = parser.parse_args()
-    chosen = [i for i, s in enumerate(RIGHT) if options.k in f"{s.family}:{s.function.__name__}"]
+    seeds = range(options.first, options.first + options.seeds)
     verdicts: Counter[str] = Counter()
     with ProcessPoolExecutor(options.jobs) as pool:
-        for seed in range(options.first, options.first + options.seeds):
-            for verdict, report in pool.map(run, [(seed, index) for index in chosen]):
-                verdicts[verdict] += 1
-                if verdict not in ("pass", "hazard"):
+        for seed, reports in zip(seeds, pool.map(partial(_reports, options), seeds), strict=True):
+            verdicts.update(report.verdict for report in reports)
+            for report in reports:
+                if report.exit_code():
                     print(f"seed {seed}:\n{report}")
-            print(f"{len(chosen)} subjects, up to seed {seed}: {dict(verdicts)}", flush=True)
+            print(f"{len(reports)} subjects, up to seed {seed}: {dict(verdicts)}", flush=True)
     sys.exit(bool(verdicts.keys() - {"pass", "hazard"}))
 
 

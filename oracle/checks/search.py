@@ -1,16 +1,21 @@
 """Look beyond the designed cases with hypothesis, and shrink what fails."""
 
 import random
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from hypothesis import Phase, Verbosity, find, settings
 from hypothesis.errors import NoSuchExample
+from hypothesis.strategies import SearchStrategy
 
 from mcoracle.checks.questions import against, standing
 from mcoracle.checks.survey import Survey
 from mcoracle.families.case import Case
 from mcoracle.judge.trial import Trial
 from mcoracle.tracing import Untraceable
+
+_Strategy = Callable[[], SearchStrategy[Case]]
 
 _TRACED_EXAMPLES = 50
 _SAMPLED_EXAMPLES = 10
@@ -28,7 +33,7 @@ class _Search:
         self.examples = _SAMPLED_EXAMPLES if self.sampling else _TRACED_EXAMPLES
         self.tries = self.examples * (1 + _SHRINK_STEPS_PER_EXAMPLE)
         self.paths = _PATHS_IN_ALL * self.run.family.max_paths
-        self.known = {trial.case: trial for trial in survey.trials}
+        self.known: dict[Case, Trial | None] = {trial.case: trial for trial in survey.trials}
         # With a fault in hand, the search is for a smaller input that shows the same one.
         self.wanted = set(survey.faults)
         claimed = self.run.claimed
@@ -36,10 +41,10 @@ class _Search:
 
     def fails(self, drawn: Case) -> bool:
         case = self.run.fitted(drawn)
-        trial = self.known.get(case) or self._trial(case)
-        if trial is None:
+        if case not in self.known:
+            self.known[case] = self._trial(case)
+        if (trial := self.known[case]) is None:
             return False
-        self.known[case] = trial
         checks = self.wanted or set(self.survey.faults)
         if any(found.trial is trial for check in checks for found in self.survey.faults[check]):
             return True
@@ -63,17 +68,35 @@ class _Search:
         return trial
 
 
-def search(survey: Survey) -> None:
-    """Add trials on drawn inputs to the survey, ending on the smallest failing one if any fails."""
-    state = _Search(survey)
+def _find(strategy: _Strategy, count: int, seed: int, fails: Callable[[Case], bool]) -> None:
     options = settings(
-        max_examples=state.examples,
+        max_examples=count,
         database=None,
         deadline=None,
         derandomize=False,
         phases=[Phase.generate, Phase.shrink],
         verbosity=Verbosity.quiet,
     )
-    seeded = random.Random(survey.run.seed)
     with suppress(NoSuchExample):
-        find(survey.run.family.search(), state.fails, settings=options, random=seeded)
+        find(strategy(), fails, settings=options, random=random.Random(seed))
+
+
+@lru_cache(maxsize=8)
+def _drawn(strategy: _Strategy, count: int, seed: int) -> list[Case]:
+    """Return the cases that `_find` tries while none fails. Subjects share them, claims and all."""
+    cases: list[Case] = []
+
+    def keep(case: Case) -> bool:
+        cases.append(case)
+        return False
+
+    _find(strategy, count, seed, keep)
+    return cases
+
+
+def search(survey: Survey) -> None:
+    """Add trials on drawn inputs to the survey, ending on the smallest failing one if any fails."""
+    state = _Search(survey)
+    plan = survey.run.family.search, state.examples, survey.run.seed
+    if survey.faults or any(map(state.fails, _drawn(*plan))):
+        _find(*plan, state.fails)

@@ -97,7 +97,7 @@ def _on_all_inputs(survey: Survey, settled: Mapping[str, Check]) -> Iterator[Che
     yield settled.get("float32") or rare.float32(
         survey, large.largest or SIZES[0], large.seconds_per_call, large.hazards
     )
-    yield rare.reproducible(run, designed)
+    yield settled.get("reproducible") or rare.reproducible(run, designed)
 
 
 def _resumed(survey: Survey, settled: Mapping[str, Check]) -> Iterator[Check]:

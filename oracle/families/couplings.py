@@ -1,6 +1,7 @@
 """The inputs on which couplings are tried."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import mcoracle
@@ -41,6 +42,7 @@ def _pair(p: Distribution) -> CouplingCase:
     return CouplingCase(p, Distribution(p.masses[::-1]))
 
 
+@cache
 def _designed() -> Sequence[Case]:
     return [
         CouplingCase(Distribution.counting(p), Distribution.counting(q), targets=fault)

@@ -73,7 +73,7 @@ class ModelCase(Case):
         )
         return Model(kernels[0][0], kernels[1:], potentials, proposals[0][0], proposals[1:])
 
-    @property
+    @cached_property
     def text(self) -> str:
         shown = model_text(self.model).replace("version=1, ", "").replace('"', "")
         if len(shown) > _PASTEABLE // 4:

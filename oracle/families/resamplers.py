@@ -1,6 +1,7 @@
 """The inputs on which resamplers are tried."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import mcoracle
@@ -50,6 +51,7 @@ _DESIGNED: dict[str, list[tuple[list[int], int]]] = {
 }
 
 
+@cache
 def _designed() -> Sequence[Case]:
     return [
         ResamplingCase(Distribution.counting(masses), n, targets=fault)

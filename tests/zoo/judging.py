@@ -5,9 +5,12 @@ from mcoracle.api import check
 _CLAIMS = {"resampler": "scheme", "coupling": "method"}
 
 
+def claim_of(specimen):
+    return {_CLAIMS[specimen.family]: specimen.claim} if specimen.claim else {}
+
+
 def judge(specimen, seed=0):
-    claim = {_CLAIMS[specimen.family]: specimen.claim} if specimen.claim else {}
-    return check(specimen.family, specimen.function, seed=seed, **claim)
+    return check(specimen.family, specimen.function, seed=seed, **claim_of(specimen))
 
 
 def mismatch(specimen, report):
