@@ -1,7 +1,8 @@
 """What a check found, as data, as text and as a JSON document."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
+from textwrap import wrap
 from typing import Any, Literal, TypeAlias
 
 from mcoracle.text import printable
@@ -20,6 +21,7 @@ CHECKS = (
     "reproducible",
 )
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "hazard", "pass")
+_SUMMARY_WIDTH = 61  # which ends a row of the table at column 100
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Finding:
     evidence: str
     replay: str = ""
     chance: Fraction | None = None
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,20 @@ class Check:
             lines.append(f"{self.verdict.upper()} {self.name}: {finding.claim}")
             for field in ("input", "observed", "required", "evidence", "replay"):
                 lines.append(f"  {field:<9} {getattr(finding, field)}")
+            lines += [f"  hint      {finding.hint}"] * bool(finding.hint)
         return "\n".join(map(printable, lines))
+
+    def rows(self) -> list[str]:
+        """Return its rows in a report's table. A long summary gets one for each clause."""
+        start = f"{self.verdict:<12} {self.name:<13} {self.evidence or '':<11} "
+        summary = printable(self.summary)
+        clauses = summary.split("; ") if len(summary) > _SUMMARY_WIDTH else [summary]
+        first, *rest = [
+            line
+            for clause in clauses
+            for line in wrap(clause, _SUMMARY_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        ] or [""]
+        return [start + first, *(" " * len(start) + line for line in rest)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,6 +97,16 @@ class Report:
         if self.exit_code(strict):
             raise AssertionError(str(self))
 
+    def hinting(self, hint: str) -> "Report":
+        """Return the report with a likely cause beside each failure."""
+        checks = (
+            replace(check, findings=tuple(replace(found, hint=hint) for found in check.findings))
+            if check.verdict == "fail"
+            else check
+            for check in self.checks
+        )
+        return replace(self, checks=tuple(checks))
+
     def document(self) -> dict[str, Any]:
         """Return the report as JSON data, with exact numbers as strings."""
         return {"verdict": self.verdict} | asdict(self, dict_factory=_with_strings)
@@ -90,10 +116,7 @@ class Report:
 
     def __repr__(self) -> str:
         head = [f"{self.family} {self.subject}", f"called as {self.binding}", ""]
-        head += [
-            f"{check.verdict:<12} {check.name:<13} {check.evidence or '':<11} {check.summary}"
-            for check in self.checks
-        ]
+        head += [row for check in self.checks for row in check.rows()]
         findings = [str(check) for check in self.checks if check.findings]
         return "\n\n".join(["\n".join(map(printable, head)), *findings, f"verdict: {self.verdict}"])
 

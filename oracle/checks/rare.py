@@ -42,7 +42,8 @@ def _scripted(survey: Survey, case: Case, limit: int) -> Iterator[Finding]:
     call = case.calls[-1]
     for draws, result in run.subject.scripted(call, limit):
         for breach in _new_breaches(survey, call, [result]):
-            yield _direct(breach, case, f"this happens when {draws}", "one scripted run")
+            evidence = "one scripted run, which does not tell how often it happens"
+            yield _direct(breach, case, f"this happens when {draws}", evidence)
 
 
 def _hazard(name: str, evidence: EvidenceKind, findings: Sequence[Finding]) -> Check:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from mcoracle.checks.replay import Replay
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.family import Family
 from mcoracle.judge.betting import ErrorBudget
+from mcoracle.judge.claims import Rows
 from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.outcomes import classify
 from mcoracle.judge.sampled import FEWEST_DRAWS, Effort, SampledTrial
@@ -66,12 +68,14 @@ class Run:
         # The case sets its own stream, so that a replay of it alone repeats the same draws.
         rng = np.random.default_rng([self.seed, crc32(case.text.encode())])
         if case.needs_focus:
-            call, (pilot_seed, seed) = case.calls[0], rng.integers(2**31 - 1, size=2).tolist()
-            blocks = classify(
-                case, call, self.subject.sample(call, FEWEST_DRAWS, pilot_seed)
-            ).blocks
-            case = case.focused(np.concatenate(blocks) if blocks else None, laws, seed)
+            pilot_seed, seed = rng.integers(2**31 - 1, size=2).tolist()
+            case = case.focused(partial(self._pilot, case, pilot_seed), laws, seed)
         return SampledTrial(case, self.subject.sample, effort, self.errors.take(), rng)
+
+    def _pilot(self, case: Case, seed: int) -> Rows | None:
+        call = case.calls[0]
+        blocks = classify(case, call, self.subject.sample(call, FEWEST_DRAWS, seed)).blocks
+        return np.concatenate(blocks) if blocks else None
 
     def replayable(self, finding: Finding, case: Case | None) -> Finding:
         """Add the command that repeats a finding: on `case` alone, or the whole run if None."""

@@ -1,10 +1,12 @@
 """The verdicts of `contract`, `unbiased`, `support` and `law`, from a survey of small inputs."""
 
 import math
+from itertools import islice
 from statistics import median_low
 
 from mcoracle.checks.questions import Located, against, standing
 from mcoracle.checks.survey import Survey
+from mcoracle.families.case import Hypothesis
 from mcoracle.judge.betting import POWER
 from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.figures import counted
@@ -100,13 +102,36 @@ def _resolution(survey: Survey) -> str:
     return "; ".join(parts)
 
 
+def _reach(survey: Survey) -> str:
+    """Say which misses the evidence rules out."""
+    trials = [trial for trial in _unbroken(survey) if trial.case.reach.means]
+    blind = sum(trial.resolution(trial.case.reach) == math.inf for trial in trials)
+    exact = _evidence(survey) == "exact"
+    text = "nothing impossible is produced" if exact else "nothing impossible was seen"
+    if blind and blind == len(trials):
+        return f"{text}; a missed outcome would not show"
+    text += ", and nothing possible missed" if exact else ", and nothing likely missed"
+    return text + f"; on {counted(blind, 'input')} a missed outcome would not show" * bool(blind)
+
+
+def _as_tested(law: Hypothesis, trials: list[Trial]) -> str:
+    """Name a law, with the part of it that was tested if no input tested all of it."""
+    part = ""
+    for trial in trials:
+        for claims in islice(trial.case.laws(law) or (), 1):
+            if not (part := claims.part):
+                return str(law)
+    return f"{law} (only {part} compared)"
+
+
 def _law(survey: Survey) -> Check:
     run, trials = survey.run, _unbroken(survey)
     if not run.family.laws:
         return Check("law", "skipped", None, f"a {run.family.name} claims no named law")
     if not run.claimed:
         matches = filter(None, (standing(ways, trials) for ways in run.family.laws.values()))
-        names = ", ".join(map(str, matches)) or f"no {run.family.claim_option} that we know"
+        names = ", ".join(_as_tested(law, trials) for law in matches)
+        names = names or f"no {run.family.claim_option} that we know"
         laws = [way for ways in run.family.laws.values() for way in ways]
         if all(trial.case.laws(law) is None for trial in trials for law in laws):
             return _verdict(
@@ -114,7 +139,9 @@ def _law(survey: Survey) -> Check:
             )
         return _verdict(survey, "law", f"none was claimed; it matches {names}")
     if holding := standing(run.claimed, trials):
-        return _verdict(survey, "law", f"it has the law of {holding}")
+        name = _as_tested(holding, trials)
+        whole = _evidence(survey) == "exact" and name == str(holding)
+        return _verdict(survey, "law", f"it {'has' if whole else 'fits'} the law of {name}")
     if found := against(run.claimed[0], trials):
         return _failed(survey, "law", found)
     return Check("law", "inconclusive", None, f"no input could test the law of {run.claimed[0]}")
@@ -126,6 +153,6 @@ def small_checks(survey: Survey) -> list[Check]:
     return [
         _verdict(survey, "contract", f"it keeps its contract on {inputs}"),
         _verdict(survey, "unbiased", _resolution(survey)),
-        _verdict(survey, "support", "nothing impossible is produced, and nothing possible missed"),
+        _verdict(survey, "support", _reach(survey)),
         _law(survey),
     ]

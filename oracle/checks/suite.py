@@ -18,7 +18,7 @@ from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.family import Family
 from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding, subject_of
-from mcoracle.subjects.reading import Function, Reading
+from mcoracle.subjects.reading import HINTS, Function, Reading
 from mcoracle.subjects.subject import Subject
 
 
@@ -149,7 +149,7 @@ def check_function(
             passing = next(rivals, None)
     if doubt := binding.doubt(passing):
         raise doubt
-    return report
+    return report.hinting(HINTS[passing.reading.returns]) if passing else report
 
 
 def _is_unbiased(request: Request, subject: Subject) -> bool:

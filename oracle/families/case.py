@@ -1,7 +1,7 @@
 """One input to a subject, with everything that the spec says about the result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 
 from mcoracle.judge.claims import Claims, Rows
 
+Pilot: TypeAlias = Callable[[], Rows | None]  # makes a few runs; None if all break the contract
 Mask: TypeAlias = Any  # an array of booleans; numpy types a reduction as maybe a scalar
 
 # A choice among k options compares a draw with a sum of up to k rounded terms. Rounding the input,
@@ -117,8 +118,8 @@ class Case(ABC):
         """Whether `means` speaks of groups of particles or states, and not of each one."""
         return False
 
-    def focused(self, pilot: Rows | None, hypotheses: Sequence[Hypothesis], seed: int) -> "Case":
-        """Return this case with a few statistics, chosen by looking at the rows of a pilot run."""
+    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> "Case":
+        """Return this case with a few statistics, which a pilot run may help to choose."""
         return self
 
     def rounding(self, choices: int, options: int) -> float:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcoracle.families.case import Call, Case, Hypothesis, Mask, index_faults
+from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot, index_faults
 from mcoracle.families.distribution import FEW, Distribution, fraction
 from mcoracle.judge.claims import Claims, Mean, Rows, law_claims
 from mcoracle.spec import coupling
@@ -15,6 +15,11 @@ from mcoracle.spec import coupling
 _CHOICES = 8  # two draws and a test, or a few rounds of rejection on average
 # Up to these sizes the exact meeting probability is quick; Barker's and Gumbel's have long sums.
 _MOST_STATES = {"douc": 5_000, "maximal": 5_000, "independent": 5_000, "barker": 400, "gumbel": 400}
+
+
+def _meets(rows: Rows) -> Rows:
+    meets: Rows = rows[:, :1] == rows[:, 1:]
+    return meets
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class CouplingCase(Case):
     def in_groups(self) -> bool:
         return self.grouped
 
-    def focused(self, pilot: Rows | None, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
+    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
         return replace(self, grouped=True)
 
     def laws(self, hypothesis: Hypothesis) -> Iterable[Claims] | None:
@@ -103,6 +108,7 @@ class CouplingCase(Case):
         # Maximal couplings differ off the diagonal.
         if hypothesis.name == "maximal" or self.width > FEW:
             meeting = Mean("x = y", "P(x = y)", fraction(exact.meeting_probability))
-            return [Claims([meeting], lambda rows: rows[:, :1] == rows[:, 1:], 1, self.allowance)]
+            part = "" if hypothesis.name == "maximal" else "the meeting probability"
+            return [Claims([meeting], _meets, 1, self.allowance, part=part)]
         law = {cell: fraction(chance) for cell, chance in sorted(exact.joint.todok().items())}
         return [law_claims(law, "(x, y)", self.allowance)]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcoracle.families.case import Call, Case, Hypothesis, Mask
+from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot
 from mcoracle.families.distribution import fraction
 from mcoracle.families.model_case import ModelCase, Step
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording
@@ -56,7 +56,7 @@ class FilterCase(ModelCase):
         # to be sampled carry much of the mean. Tracing sees those runs.
         return not all(step.potential.all() for step in self.steps[1:])
 
-    def focused(self, pilot: Rows | None, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
+    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
         return replace(self, sampled=True)
 
     @cached_property

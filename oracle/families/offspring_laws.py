@@ -157,9 +157,8 @@ class Comparison:
             f"{{}} is too large for {self.name}", f"{{}} is too small for {self.name}"
         )
         means = [Mean(spread, formula, Fraction(1, 2)) for spread in SPREADS]
-        return Claims(
-            means, lambda rows: rows[:, start : start + len(means)], 1, allowance, wording
-        )
+        columns, part = slice(start, start + len(means)), "four sums of covariances"
+        return Claims(means, lambda rows: rows[:, columns], 1, allowance, wording, part=part)
 
 
 def comparisons(

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mcoracle.families import offspring_laws
-from mcoracle.families.case import Call, Case, Hypothesis, Mask, index_faults
+from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot, index_faults
 from mcoracle.families.distribution import FEW, Distribution
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording
 
@@ -87,13 +87,13 @@ class ResamplingCase(Case):
         alive = int(self.weights.possible.sum())
         return len(self.weights) > FEW or math.comb(alive + self.n - 1, alive - 1) > _MOST_OUTCOMES
 
-    def focused(self, pilot: Rows | None, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
+    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
         size = len(self.weights)
         if size <= FEW:
             groups = {f"particle {i}": np.arange(size) == i for i in range(size)}
         else:
             groups = self.weights.groups("particle")
-            groups |= {} if pilot is None else self._favoured(pilot)
+            groups |= {} if (rows := pilot()) is None else self._favoured(rows)
         comparisons = offspring_laws.comparisons(hypotheses, self, np.random.default_rng(seed))
         alive = {name: g for name, g in groups.items() if self.weights.possible[g].any()}
         return _Grouped(self.weights, self.n, alive, comparisons, dtype=self.dtype)

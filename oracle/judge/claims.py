@@ -51,6 +51,7 @@ class Claims:
     wording: Wording = Wording()
     unit: float = 1  # what a resolution is a fraction of
     cut: bool = False  # values were cut at the ceiling, so only a mean that is too high is wrong
+    part: str = ""  # what they test of a named law, if not all of it
 
 
 def law_claims(law: Mapping[tuple[int, ...], Fraction], name: str, allowance: float) -> Claims:

@@ -86,7 +86,7 @@ class SampledTrial:
         return Breached(finding, fault is not None) if finding else None
 
     def resolution(self, claims: Claims) -> float:
-        """Return the bias in any one mean, in the claims' unit, that `wrong_mean` would catch."""
+        """Return the bias in any one mean, in the claims' unit, that the planned draws catch."""
         values, judged = self._values(claims)
         level = self._level / (2 * len(claims.means))
         slack, worst = claims.allowance / claims.ceiling, 0.0

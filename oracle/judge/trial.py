@@ -38,6 +38,9 @@ class Trial(Protocol):
     def breach(self, kind: BreachKind) -> Breached | None:
         """Return the likeliest breach of this kind."""
 
+    def resolution(self, claims: Claims) -> float:
+        """Return the bias that `wrong_mean` would catch; inf if it is blind on one side."""
+
 
 def refutation(trial: Trial, alternatives: Iterable[Claims]) -> Finding | None:
     """Return what is wrong with the first alternative, if every one of them is wrong."""

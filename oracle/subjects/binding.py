@@ -149,10 +149,15 @@ class Binding:
             raise unclear(reading.family, f"called as {reading}, it never runs: {cause}", reading)
 
     def rivals(self) -> Iterator[Bound]:
-        """Yield the other readings that run, with the same kind of generator."""
+        """Yield the other readings that run, with the same kind of generator.
+
+        Canonical names settle the arguments, so such a function's rivals differ in the result.
+        """
         chosen = self._chosen.reading
         handed = chosen.role(roles.RANDOMNESS)
-        for reading in [] if chosen.is_canonical else self._readings:
+        for reading in self._readings:
+            if chosen.is_canonical and reading.slots != chosen.slots:
+                continue
             same_kind = handed not in roles.GENERATORS or reading.role(roles.RANDOMNESS) is handed
             rival = replace(self._chosen, reading=reading)
             if str(reading) != str(chosen) and same_kind and rival.runs:
@@ -161,7 +166,7 @@ class Binding:
     def doubt(self, passing: Bound | None) -> ValueError | None:
         """Return the error to raise in place of a failure, if the binding may be its cause."""
         chosen = self._chosen.reading
-        if passing:
+        if passing and not chosen.is_canonical:
             problem = f"it fails when called as {chosen}, but is unbiased as {passing.reading}."
             return unclear(chosen.family, problem, passing.reading)
         asked = [slot for slot in self._readings[0].slots if slot.role.fills == "claim"]

@@ -18,7 +18,7 @@ from mcoracle.subjects.roles import RANDOMNESS, Role
 from mcoracle.text import printable
 
 Function: TypeAlias = Callable[..., Any]
-Returns: TypeAlias = Literal["as is", "counts", "swapped", "new weights"]
+Returns: TypeAlias = Literal["as is", "counts", "swapped", "not in logs", "new weights"]
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -26,9 +26,19 @@ _RESULT: dict[Returns, str] = {
     "as is": "{}",
     "counts": "np.repeat(np.arange(len(weights)), {})",
     "swapped": "{}[::-1]",
+    "not in logs": "np.log({})",
     "new weights": "{}",
 }
-_OTHER_RESULTS: dict[str, list[Returns]] = {"weights": ["counts"], "p": ["swapped"]}
+_OTHER_RESULTS: dict[str, list[Returns]] = {
+    "resampler": ["counts"],
+    "coupling": ["swapped"],
+    "filter": ["not in logs"],
+}
+HINTS: dict[Returns, str] = {
+    "counts": "its result fits as offspring counts, but ancestor indices are due",
+    "swapped": "its result fits as (y, x), but (x, y) is due",
+    "not in logs": "its result fits as an estimate of Z, but the logarithm of that is due",
+}
 _CLAIM_NAMES = ("method", "scheme", "kind", "algorithm", "strategy")
 
 
@@ -92,6 +102,8 @@ class Reading:
             if output.min(initial=0) < 0 or output.sum() > 2**24:
                 raise BrokenContract("its result is not a vector of counts")
             return np.repeat(np.arange(len(output)), output)
+        if self.returns == "not in logs":
+            return np.concatenate([np.log(output[:1]), output[1:]])
         return output[::-1] if self.returns == "swapped" else output
 
     def __str__(self) -> str:
@@ -197,7 +209,7 @@ def readings(function: Function, family: Family, claim: str | None) -> list[Read
                 made.append(Slot(p.name, role, by_keyword, only, p.name in unknown))
         return tuple(made)
 
-    forms: list[Returns] = ["as is", *_OTHER_RESULTS.get(family.inputs[0], [])]
+    forms: list[Returns] = ["as is", *_OTHER_RESULTS.get(family.name, [])]
     choices = [dict(zip(options, chosen, strict=True)) for chosen in product(*options.values())]
     if "n" in family.inputs and "n" not in filled:  # any whole default may be the count
         counts = [p.name for p in parameters if type(p.default) is int]
