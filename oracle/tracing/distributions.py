@@ -193,7 +193,10 @@ def _choice(
         a, population = (a, population) if population.ndim else (operator.index(a), None)
     count = a if population is None else len(population)
     chances = None if p is None else np.asarray(p)
-    table = None if chances is None else (chances.tobytes(), chances.dtype, chances.shape)
+    # The bytes of an array of Fractions are addresses, which other Fractions may have later.
+    table = (
+        None if chances is None else (chances.astype(float).tobytes(), chances.dtype, chances.shape)
+    )
     key, memo = (real, count, repr(size), replace, table), feed.path.frontier.memo
     if key not in memo:
         model = real(count, size, replace, p)

@@ -36,6 +36,13 @@ def test_all_nan_outcomes_are_one_outcome():
     assert list(law.probabilities.values()) == [1]
 
 
+def test_choice_tells_apart_short_lived_lists_of_fractions():
+    def program(rng):
+        return [rng.choice(2, p=[Fraction(k, 8), Fraction(8 - k, 8)]) for k in (1, 3, 5, 7)]
+
+    assert law_of(program).probabilities[0, 0, 0, 0] == Fraction(1 * 3 * 5 * 7, 8**4)
+
+
 def test_choice_maps_the_grid_as_numpy_does():
     p = np.array([0.1, 0.0, 0.2, 0.7])
 
