@@ -64,6 +64,7 @@ def _rearranged(function: Any, args: Any, options: dict[str, Any]) -> Any:
 
 
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
+    # Lets numpy reject a bad `side` in its own words.
     np.searchsorted([0.0], 0.0, side)  # type: ignore[call-overload]
     keys = arrays.gather(v, np.float64)
     if _undecided(a):

@@ -64,14 +64,16 @@ def combine(function: Function, first: "scalars.Value", second: "scalars.Value")
     """Return `function(first, second)` if that is the next rung of a ladder, else None."""
     kind = _STEP_KINDS.get(NAMES.get(function, ""))
     for base, step in ((first, second), (second, first)):
-        low, high = base.curve.shape, step.curve.shape
-        if not (low and high and low.kind == high.kind == kind and low.shift == high.shift == 0):
+        base_shape, step_shape = base.curve.shape, step.curve.shape
+        if not (base_shape and step_shape and base_shape.kind == step_shape.kind == kind):
+            return None
+        if base_shape.shift or step_shape.shift:
             return None
         if base.draw is not step.draw and step.draw.fresh:
-            found = _ladder_under(base.draw, low, high)
+            found = _ladder_under(base.draw, base_shape, step_shape)
             if found:
                 ladder, scale = found
-                rung = ladder.climb(step.draw, high.flipped).combine(operator.mul, scale)
+                rung = ladder.climb(step.draw, step_shape.flipped).combine(operator.mul, scale)
                 rung = rung.combine(math.exp, None) if kind == "power" else rung
                 return rung.combine(type(function(first.sample, second.sample)), None)
     return None

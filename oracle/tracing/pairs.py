@@ -9,7 +9,7 @@ from typing import Any
 from mcoracle.tracing import ladders, races, scalars, spacings
 from mcoracle.tracing.curves import first_where
 from mcoracle.tracing.operations import MIRRORS, NAMES, Function
-from mcoracle.tracing.paths import Draw, rank, refuse
+from mcoracle.tracing.paths import ALREADY_SPENT, Draw, rank, refuse
 
 
 def combine(function: Function, first: Any, second: Any) -> Any:
@@ -87,7 +87,7 @@ def _compare_crossing(test: Function, first: "scalars.Value", second: "scalars.V
 def _precedes(first: Draw, second: Draw) -> bool:
     """Decide which of two draws on one grid is the smaller, leaving ties out."""
     if first.spent is not None or second.spent is not None:
-        refuse("uses a draw on its own after sorting, racing or summing it with others")
+        refuse(ALREADY_SPENT)
     for one, other in ((first, second), (second, first)):
         one.below(other.low)
         one.below(other.high)

@@ -115,6 +115,7 @@ class Path:
             raise Stop
 
 
+ALREADY_SPENT = "uses a draw on its own after sorting, racing or summing it with others"
 HIDDEN_STATE = (
     "does not repeat itself on the same draws: it keeps state between calls, "
     "or has a source of randomness that the tracer does not see"
@@ -168,7 +169,7 @@ class Draw:
             is_below = self.proxy(cut)
         elif self.spent is not None:
             if EDGE < cut < self.size - EDGE:
-                refuse("uses a draw on its own after sorting, racing or summing it with others")
+                refuse(ALREADY_SPENT)
             path.ideal, is_below = True, cut > EDGE
         elif self.peers is not None:
             _split(self.peers, cut)

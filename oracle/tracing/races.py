@@ -16,6 +16,7 @@ from mcoracle.tracing.shapes import Shape, grid_point
 
 MAX_CLOCKS = 16
 MAX_CONES = 3000
+_TOO_MANY_CONES = "runs races among too many shared clocks"
 _LARGEST_POWER = 16  # u ** 16 underflows to a tie with chance under 2**-64
 
 Ray = tuple[int, ...]
@@ -27,7 +28,7 @@ class Region:
 
     def __init__(self, cones: list[Cone]) -> None:
         if len(cones) > MAX_CONES:
-            refuse("runs races among too many shared clocks")
+            refuse(_TOO_MANY_CONES)
         self.cones = cones
         self.memo: dict[Any, Any] = {}
 
@@ -92,7 +93,7 @@ def _where_less(cones: list[Cone], i: int, j: int, ratio: Fraction) -> list[Cone
             work.append((part, (*rays[:down], ray, *rays[down + 1 :])))
             work.append((chance - part, (*rays[:up], ray, *rays[up + 1 :])))
     if work:
-        refuse("runs races among too many shared clocks")
+        refuse(_TOO_MANY_CONES)
     return kept
 
 

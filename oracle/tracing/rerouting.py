@@ -17,7 +17,14 @@ from mcoracle.tracing.reach import Reach
 NUMPY_GLOBAL: Any = np.random.mtrand._rand
 STANDARD_GLOBAL: Any = random.random.__self__  # type: ignore[attr-defined]
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
-_ALIASES = {"seed": "seed", "ranf": "random_sample", "sample": "random_sample"}
+# Functions of np.random that are no bound methods, and the method that each one calls.
+_WRAPPERS = {
+    "seed": "seed",
+    "get_state": "get_state",
+    "set_state": "set_state",
+    "ranf": "random_sample",
+    "sample": "random_sample",
+}
 _default_rng = np.random.default_rng
 
 
@@ -102,10 +109,8 @@ def rerouted(reach: Reach, make: Callable[[Source], Any], bits: Any) -> list[Pat
         made[id(real)] = disguised(real, constructor(source, partial(fixed_generator, source)))
     for real in (getattr(np.random, name) for name in _BIT_GENERATORS):
         made[id(real)] = disguised(real, bit_constructor(real))
-    for name, method in _ALIASES.items():
+    for name, method in _WRAPPERS.items():
         made[id(getattr(np.random, name))] = getattr(replace(NUMPY_GLOBAL), method)
-    for name in ("get_state", "set_state"):
-        made[id(getattr(np.random, name))] = getattr(replace(NUMPY_GLOBAL), name)
     patches = [
         (vars(module), name, new)
         for module in (np.random, random)

@@ -1,9 +1,7 @@
 """numpy's ufuncs on drawn numbers, item by item."""
 
-import dis
 import math
 import operator
-import sys
 from functools import reduce
 from itertools import accumulate, repeat
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 from mcoracle.tracing import arrays, pairs, scalars
 from mcoracle.tracing.operations import COMPARISONS, NAMES, NUMBERS, SHORTCUTS, Function, fraction
 from mcoracle.tracing.paths import refuse
+from mcoracle.tracing.rebinding import is_rebound
 
 OF_OPERATOR: dict[Function, Any] = {function: ufunc for ufunc, function in SHORTCUTS.items()} | {
     operator.pow: np.power,
@@ -38,7 +37,7 @@ def call(ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[str, An
     """Do what `getattr(ufunc, method)(*inputs, **options)` does."""
     if "out" in options:
         target = options["out"][0]
-        if type(target) is np.ndarray and _is_rebound(target):
+        if type(target) is np.ndarray and is_rebound(target):
             target = arrays.gather(target)
         rest = {name: value for name, value in options.items() if name != "out"}
         if len(options["out"]) > 1 or "where" in rest:
@@ -170,39 +169,3 @@ def fold(ufunc: Any, method: str, array: Any, axis: int | None, keepdims: Any = 
         kept = range(array.ndim) if axis is None else [axis % array.ndim]
         shape = tuple(1 if i in kept else size for i, size in enumerate(array.shape))
     return arrays.packed(totals, shape, array.dtype)
-
-
-class _Probe:
-    """Counts the references that `array += draw` holds to an array that has just one name."""
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        return _count_references(inputs, options)
-
-
-def _count_references(inputs: tuple[Any, ...], options: dict[str, Any]) -> int:
-    target = options["out"][0]
-    return (lambda array: sys.getrefcount(array))(target)
-
-
-def _references_when_alone() -> Any:
-    array: Any = np.zeros(1)
-    array += _Probe()
-    return array
-
-
-_ALONE = _references_when_alone()
-
-
-def _is_rebound(array: Any) -> bool:
-    """Return whether `array += draw` is under way, and nothing else can see this array.
-
-    A real array cannot hold a draw, but the statement binds its one name to whatever we return.
-    """
-    caller = sys._getframe(3)
-    in_place = dis.opname[caller.f_code.co_code[caller.f_lasti]] == "BINARY_OP"
-    return (
-        in_place
-        and array.dtype.kind == "f"
-        and array.base is None
-        and (sys.getrefcount(array) <= _ALONE)
-    )
