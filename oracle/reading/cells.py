@@ -28,6 +28,7 @@ _KEYWORD = re.compile(r",\s*(?:dtype|shape|device|weak_type|requires_grad)=(?:\(
 _OPENING = re.compile(r"(?:[A-Za-z][\w.]*(?:\{[\w{}, ]*\})?)?([(\[{])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SPACED_OPERATOR = re.compile(r"(?<! ) *(\*\*|//|[*/^]) *|(?<![ ,;\n]) +([+-]) +|(?<! ) +(%)")
+_CELL_END = re.compile(r"[,;\t]")
 _SEPARATOR = re.compile(r"\s*[,;]\s*| *\t *|\s+")
 _GROUPED = re.compile(
     r"[+-]?(?:\d+,\d+(?:[eE][+-]?\d+)?|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d+)%?"
@@ -41,11 +42,13 @@ def cells(text: str) -> tuple[list[str], list[str]]:
     >>> cells("array([0.5 , 0.25, 0.25], dtype=float32)")
     ([], ['0.5', '0.25', '0.25'])
     """
-    text = _COMMENT.sub("", "\n".join(text.splitlines())).strip().removeprefix("\ufeff")
+    pasted = _COMMENT.sub("", "\n".join(text.splitlines()))
+    text = pasted.strip().removeprefix("\ufeff")
     if len(re.split(r"[\s,;]+", text, maxsplit=MAX_ENTRIES + 1)) > MAX_ENTRIES + 1:
         raise ValueError(f"past the limit of {MAX_ENTRIES:,} weights: use fewer")
     if _TRUNCATED.search(text):
         raise ValueError("the list is truncated: print all of its entries, or save them to a file")
+    _refuse_short_row(pasted)
     text = _without_labels(_ASSIGNMENT.sub("", text).strip())
     text = _KEYWORD.sub("", _QUOTIENT.sub(r"\1/\2", _SCALAR.sub(r"\1", text)))
     text = _SPACED_OPERATOR.sub(r"\1\2\3", text)
@@ -78,6 +81,24 @@ def cells(text: str) -> tuple[list[str], list[str]]:
             f"the first {entries[0]} may be the row's label: remove the headings, and any label"
         )
     return heading, entries
+
+
+def _refuse_short_row(text: str) -> None:
+    """Refuse a row that ends before its names do. Without names, a last separator says nothing."""
+    lines = [line for line in text.split("\n") if line.strip(",;\t ")]
+    if len(lines) < 2 or not _CELL_END.search(lines[-1]):
+        return
+    if not all(_is_name(cell) for line in lines[:-1] for cell in _filled(line) if cell.strip('" ')):
+        return
+    names, values = _filled(lines[-2]), _filled(lines[-1])
+    if len(values) < len(names):
+        name = names[len(values)].strip(" \"'")
+        raise ValueError(f"the cell under {brief(name)} is blank: write 0 for a zero")
+
+
+def _filled(line: str) -> list[str]:
+    """Return the cells of a spreadsheet's row, up to the last that is not blank."""
+    return _CELL_END.split(line.rstrip(",;\t "))
 
 
 def _without_labels(text: str) -> str:
@@ -120,12 +141,12 @@ def _under_names(text: str) -> str | None:
     if len(lines) % 2:
         return None
     for names, values in zip(lines[::2], lines[1::2], strict=True):
-        above = re.split(r"[,;\t]", names) if re.search(r"[,;\t]", names) else names.split()
+        above = _CELL_END.split(names) if _CELL_END.search(names) else names.split()
         below = _entries(values)
         if len(above) != len(below) or not all(map(_is_name, above)) or any(map(_is_name, below)):
             return None
     # Rows of a CSV file never wrap, and one name above one value may be a symbol in a column.
-    if len(_entries(lines[1])) < 2 or (len(lines) > 2 and re.search(r"[,;\t]", text)):
+    if len(_entries(lines[1])) < 2 or (len(lines) > 2 and _CELL_END.search(text)):
         return None
     return " ".join(lines[1::2])
 

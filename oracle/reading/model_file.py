@@ -5,12 +5,13 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from fractions import Fraction
 from reprlib import repr as brief
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
-from mcoracle.reading.numbers import MAX_DIGITS
+from mcoracle.reading.numbers import MAX_DIGITS, number_text
 from mcoracle.reading.saved import read_text
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.inputs import nonnegative
@@ -203,14 +204,15 @@ def _model(document: dict[str, Any]) -> ModelFile:
 def model_text(model: FeynmanKac) -> str:
     """Return one line that `read_model` reads back as `model`, whose entries must be numbers.
 
-    >>> model_text(FeynmanKac([1, 1], [], [[0.2, 1]]))
-    '{version=1, initial=["1/2","1/2"], transitions=[], potentials=[["1/5","1"]]}'
+    >>> model_text(FeynmanKac([1, 1], [], [[0.2, 3e-200]]))
+    '{version=1, initial=["1/2","1/2"], transitions=[], potentials=[["1/5","3e-200"]]}'
     """
     keys = ["initial", "transitions", "potentials"]
     keys += [
         f"proposal_{k}" for k in keys[:2] if getattr(model, f"proposal_{k}") != getattr(model, k)
     ]
-    pairs = (
-        f"{k}={json.dumps(getattr(model, k), default=str, separators=(',', ':'))}" for k in keys
+    encoder = json.JSONEncoder(
+        separators=(",", ":"), default=lambda entry: number_text(Fraction(entry.p, entry.q))
     )
+    pairs = (f"{key}={encoder.encode(getattr(model, key))}" for key in keys)
     return f"{{version={VERSION}, {', '.join(pairs)}}}"

@@ -1,7 +1,8 @@
-"""Read one number exactly: a decimal, a percentage or a quotient."""
+"""One exact number as text: a decimal, a percentage or a quotient."""
 
+import math
 import re
-from decimal import Decimal
+from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from reprlib import repr as brief
 
@@ -11,6 +12,9 @@ MAX_ENTRIES = 1_000_000
 
 MISSING = re.compile(r"[+-]?nan(32|64)?|#?n/?a|<na>|none|null|missing|nothing", re.IGNORECASE)
 INFINITE = re.compile(r"[+-]?(inf(32|64|inity)?|∞)", re.IGNORECASE)
+
+_LONGEST_DECIMAL = 100  # Digits that are written.
+_LEAST_SAVING = 8  # Characters. Short of that, a quotient is the easier to read.
 
 _RUN = r"\d+(?:_\d+)*"
 # Julia writes a float32's exponent with f, Fortran a double's with d, and R ends an integer in L.
@@ -54,3 +58,18 @@ def _complaint(text: str) -> str:
     if INFINITE.fullmatch(text):
         return "is infinite"
     return f"must be a number such as 0.62 or 31/50, not {brief(text)}"
+
+
+def number_text(value: Fraction) -> str:
+    """Return text that `read_number` reads back: a quotient, or a decimal that is much shorter.
+
+    >>> print(*(number_text(Fraction(1, d)) for d in [2000, 2 * 10**200, 3 * 10**200]))
+    1/2000 5e-201 1e-200/3
+    """
+    tens = math.gcd(value.denominator, 10 ** value.denominator.bit_length())
+    divisor, context = value.denominator // tens, Context(_LONGEST_DECIMAL)
+    decimal = context.normalize(context.divide(value.numerator, tens))
+    quotient, short = str(value), f"{decimal:g}" + (f"/{divisor}" if divisor > 1 else "")
+    if context.flags[Inexact] or abs(decimal.adjusted()) > MAX_EXPONENT:
+        return quotient
+    return short if len(short) + _LEAST_SAVING <= len(quotient) else quotient

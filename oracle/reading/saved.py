@@ -1,6 +1,7 @@
 """Read a saved text file, up to a size."""
 
 from os import PathLike, fspath
+from os.path import expanduser
 
 import webencodings
 
@@ -9,7 +10,7 @@ def read_text(path: str | PathLike[str], megabytes: int) -> str:
     """Return the text of a file in UTF-8, or in UTF-16 with a byte order mark."""
     limit = megabytes * 10**6
     try:
-        with open(path, "rb") as file:
+        with open(expanduser(path), "rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
         raise ValueError(f"cannot read {fspath(path)[:200]}: {error.strerror}") from None

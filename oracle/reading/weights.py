@@ -25,7 +25,7 @@ def read_weights(text: str, symbols: bool = False, name: str = "weights") -> lis
     31/50 7/25 1/10
     """
     if _FILE_NAME.fullmatch(text) or (os.path.exists(text) and not _NUMERAL.fullmatch(text)):
-        text, symbols = read_text(os.path.expanduser(text), MAX_MEGABYTES), False
+        text, symbols = read_text(text, MAX_MEGABYTES), False
     heading, entries = cells(text)
     if heading and symbols:
         from mcoracle.reading.formulas import is_symbol

@@ -122,6 +122,34 @@ def test_a_model_comes_back_from_its_text(model):
     assert read_model(text) == model
 
 
+@pytest.mark.parametrize(
+    ("potential", "text"),
+    [
+        (Fraction(3, 10**200), "3e-200"),
+        (Fraction(1, 25 * 10**198), "4e-200"),
+        (Fraction(2, 3 * 10**200), "2e-200/3"),
+        (Fraction(7 * 10**200, 3), "7e+200/3"),
+        (Fraction(1, 10**2000), "1e-2000"),
+        (Fraction(1, 10**2001), f"1/{10**2001}"),
+        (Fraction("0.123456789012"), "0.123456789012"),
+        (Fraction(10**150 + 1, 10**300), f"{10**150 + 1}/{10**300}"),
+        (Fraction(1, 1000), "1/1000"),
+        (Fraction(1, 2**60), f"1/{2**60}"),
+        (Fraction(0), "0"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_an_entry_is_a_decimal_where_that_is_exact_and_much_shorter(potential, text):
+    model = FeynmanKac([1, 1], [], [[potential, 1]])
+    assert f'potentials=[["{text}","1"]]' in model_text(model)
+    assert read_model(model_text(model)) == model
+
+
+def test_a_model_may_be_named_from_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(EXAMPLES))
+    assert read_model("~/umbrella.toml") == UMBRELLA
+
+
 @settings(max_examples=300)
 @given(
     st.sampled_from([FULL, SHORT, model_text(UMBRELLA)]),
