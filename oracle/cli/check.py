@@ -4,6 +4,7 @@ import json
 import shlex
 import signal
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from mcoracle.report import Report
 from mcoracle.text import printable
 
 _STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")
+_JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 app = group("Check a sampler against the exact spec.")
 
@@ -47,19 +49,21 @@ Seed = Annotated[int, _option("--seed", "Another seed gives other samples and in
 Strict = Annotated[bool, _option("--strict", "Exit with 1 on a hazard.")]
 
 
+def _value(text: str) -> object:
+    """Read a number, true, false or null, as JSON or Python writes it. Anything else is text."""
+    for read in (json.loads, int, float):
+        with suppress(ValueError, RecursionError):
+            return read(_JSON_WORDS.get(text, text))
+    return text
+
+
 def _keywords(assignments: list[str]) -> dict[str, object]:
-    """Read NAME=VALUE pairs. A value is a JSON number, true, false or null, or else text."""
     keywords: dict[str, object] = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals or not name.isidentifier():
             raise ValueError(f"--set takes NAME=VALUE, not {assignment!r}")
-        try:
-            keywords[name] = json.loads(
-                {"True": "true", "False": "false", "None": "null"}.get(text, text)
-            )
-        except (ValueError, RecursionError):
-            keywords[name] = text
+        keywords[name] = _value(text)
     return keywords
 
 

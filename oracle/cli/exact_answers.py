@@ -4,19 +4,14 @@ from collections.abc import Callable, Sequence
 
 from sympy import Expr, ImmutableMatrix
 
-from mcoracle.cli.exact_display import (
-    MAX_COLUMNS,
-    Answer,
-    matrix_table,
-    rows_of,
-    table,
-    with_decimal,
-)
+from mcoracle.cli.exact_display import Answer
+from mcoracle.cli.tables import matrix_table, table, with_decimal
 from mcoracle.spec import FeynmanKac, LimitExceeded
 from mcoracle.spec.coupling import Coupling, overlap
 from mcoracle.spec.filtering import ParticleFilter
 from mcoracle.spec.resampling import Resampling
 
+MAX_COLUMNS = 8
 MAX_TARGETS = 101
 _SHOWN_TARGETS = 10
 _SHOWN_ROWS = 6
@@ -29,12 +24,12 @@ def _add_matrix(
         answer.leave_out(key, f"more than {MAX_COLUMNS} columns: use --json")
         return
     try:
-        answer.document[key] = rows = rows_of(compute())
+        answer.document[key] = rows = compute().tolist()
     except LimitExceeded as error:
         answer.leave_out(key, str(error))
     else:
         if len(rows) <= MAX_COLUMNS:
-            answer.sections.append(matrix_table(title, "", rows))
+            answer.sections.append(matrix_table(title, rows))
 
 
 def resampling(result: Resampling, law: bool, complete: bool) -> Answer:

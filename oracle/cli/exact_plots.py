@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sympy import Expr
 
+from mcoracle.cli.figures import rendered
 from mcoracle.files import write_whole
-from mcoracle.reading.names import choose
 from mcoracle.spec import LimitExceeded
 from mcoracle.spec.coupling import Coupling
 from mcoracle.spec.filtering import ParticleFilter
@@ -17,6 +16,7 @@ from mcoracle.spec.resampling import Resampling
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _SMALL_SIZES = (1, 2, 3, 4, 5, 6, 8, 12)
 _LARGE_SIZES = 6
@@ -24,18 +24,20 @@ _LEAST_RANGE, _GREATEST_RANGE = 100, 10**12
 
 
 def draw(path: Path, paint: Callable[["Axes"], None]) -> None:
-    """Save what `paint` draws, in the format that the file's ending names."""
-    kind = choose(path.suffix[1:], ["png", "svg", "pdf"], "ending for a plot")
+    """Save what `paint` draws."""
+    write_whole(path, rendered(path, lambda: _figure(paint)))
+
+
+def _figure(paint: Callable[["Axes"], None]) -> "Figure":
     try:
         from matplotlib.figure import Figure
     except ImportError:
         raise ValueError(
             '--plot needs matplotlib: in the clone of mcoracle, run pip install ".[plot]"'
         ) from None
-    figure, content = Figure(layout="constrained"), BytesIO()
+    figure = Figure(layout="constrained")
     paint(figure.subplots())
-    figure.savefig(content, format=kind)
-    write_whole(path, content.getvalue())
+    return figure
 
 
 def _floats(values: Iterable[Expr]) -> list[float]:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import asdict
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mcoracle.cli.figures import rendered
 from mcoracle.cli.output import JsonOption, print_json, progress
 from mcoracle.files import write_whole
 from mcoracle.proofs.explorer.decision import DEFAULT_SECONDS, Decision, Witness, decide
 from mcoracle.reading.names import choose
+from mcoracle.text import printable
 
 if TYPE_CHECKING:
     from mcoracle.proofs.catalogue import Record
     from mcoracle.proofs.explorer.exploration import Exploration
 
 _EXIT_CODES = {"proved": 0, "refuted": 1, "unknown": 3}
-_PLOT_FORMATS = ("png", "svg", "pdf")
 
 
 def prove(
@@ -102,12 +101,12 @@ def explore(
         figure = None if plot is None else _drawn(pair, plot)
         decision = None if claim is None else decide(claim, states, timeout)
         if plot and figure:
-            write_whole(plot.expanduser(), figure)
+            write_whole(plot, figure)
     if json:
         document = {**_decision_json(decision), **_pair_json(pair)}
         print_json(document | ({"plot": str(plot)} if plot else {}))
     else:
-        results = (pair, decision, plot and f"wrote {plot}")
+        results = (pair, decision, plot and printable(f"wrote {plot}"))
         print(*(result for result in results if result is not None), sep="\n\n")
     raise typer.Exit(0 if decision is None else _EXIT_CODES[decision.verdict])
 
@@ -122,31 +121,28 @@ def _read_pair(p: str, q: str) -> Exploration:
 def _drawn(pair: Exploration | None, path: Path) -> bytes:
     from mcoracle.proofs.explorer.plot import region
 
-    kind = choose(path.suffix.lstrip("."), _PLOT_FORMATS, "file type for a plot")
-    content = BytesIO()
-    (pair.plot() if pair else region()).savefig(content, format=kind, dpi=150)
-    return content.getvalue()
+    return rendered(path, pair.plot if pair else region)
 
 
 def _pair_json(pair: Exploration | None) -> dict[str, object]:
     if pair is None:
         return {}
-    sys.set_int_max_str_digits(0)  # Barker's rule on 50 states gives thousands of digits.
-    holds = pair.equality.holds
-    return {
-        "p": list(map(str, pair.p)),
-        "q": list(map(str, pair.q)),
-        "C": str(pair.meeting_probability),
-        "O": str(pair.overlap),
-        "couplings": {name: str(value) for name, value in pair.couplings.items()},
-        "bounds": {name: str(value) for name, value in pair.bounds.items()},
-        "gap": str(pair.gap),
-        "gap_by_pair": [{"states": at, "gap": str(gap)} for at, gap in pair.gap_by_pair.items()],
-        "equality": {
-            "holds": holds if isinstance(holds, bool) else str(holds),
-            "reason": pair.equality.reason,
-        },
-    }
+    from mcoracle.cli.exact_display import in_full
+
+    document: dict[str, object] = in_full(
+        {
+            "p": list(pair.p),
+            "q": list(pair.q),
+            "C": pair.meeting_probability,
+            "O": pair.overlap,
+            "couplings": pair.couplings,
+            "bounds": pair.bounds,
+            "gap": pair.gap,
+            "gap_by_pair": [{"states": at, "gap": gap} for at, gap in pair.gap_by_pair.items()],
+            "equality": {"holds": pair.equality.holds, "reason": pair.equality.reason},
+        }
+    )
+    return document
 
 
 def _decision_json(decision: Decision | None) -> dict[str, object]:

@@ -1,1 +1,1 @@
-"""Holds the samplers of `impl` against the spec, through the checks that anyone's code gets."""
+"""Holds the spec against worked examples, and `impl` against the spec by the usual checks."""

@@ -18,10 +18,10 @@ from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.sampled import Effort
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
-from mcoracle.spec import FeynmanKac
 from mcoracle.subjects.binding import Binding
 from mcoracle.subjects.subject import Results, Subject
 from mcoracle.verification.samplers import Sampler, run_filter
+from mcoracle.verification.worked import missing_support_model
 
 _BATCHED_DRAWS = 20_000
 _SINGLE_DRAWS = 400
@@ -108,11 +108,10 @@ def verify(sampler: Sampler, progress: Callable[[str], None]) -> Result:
 
 
 def missing_support() -> list[Finding]:
-    """Sample the filter where M = (1/2, 1/2) and R = (1, 0); return the bias and the miss found."""
-    model = FeynmanKac([1], [[[1, 1]]], [[1], [1, 1]], None, [[[1, 0]]])
+    """Sample the filter where its proposal misses a state; return the bias and the miss found."""
     run = start(Request(FILTER), Batched(run_filter))
     with unwarned():
-        trial = run.sampled(FilterCase(model, 10), Effort(run.draws, run.draws))
+        trial = run.sampled(FilterCase(missing_support_model(), 10), Effort(run.draws, run.draws))
         estimate = replace(
             trial.case.means, means=trial.case.means.means[:1], values=lambda rows: rows[:, :1]
         )

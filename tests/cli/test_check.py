@@ -68,12 +68,12 @@ def test_a_hazard_exits_with_zero_unless_strict_and_has_its_exact_chance(mcoracl
     assert checks_of(lenient)["extreme-draws"]["findings"][0]["chance"] == f"1/{2**53}"
 
 
-def test_set_fixes_a_parameter(mcoracle):
-    result = mcoracle(
-        "check", "resampler", "my lib.py:plain", "--weights", "1,3", "--set", "top=0.5"
-    )
-    assert result.returncode == 1
-    assert "--set top=0.5" in result.stdout
+@pytest.mark.parametrize("half", ["0.5", ".5"])
+def test_set_fixes_a_parameter(mcoracle, half):
+    words = ["my lib.py:plain", "--weights", "1,3", "--set", f"top={half}", "--json"]
+    checks = checks_of(mcoracle("check", "resampler", *words))
+    assert checks["contract"]["verdict"] == "pass"
+    assert f"--set top={half}" in checks["unbiased"]["findings"][0]["replay"]
 
 
 def test_an_exception_cannot_write_to_the_terminal(mcoracle):

@@ -3,10 +3,8 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from rich.console import Console
 from typer.testing import CliRunner
 
-from mcoracle.cli import worked
 from mcoracle.cli.exact import app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -110,14 +108,8 @@ def test_numbers_of_thousands_of_digits_are_rounded_on_screen_and_whole_in_json(
     assert [target["time"] for target in found["targets"]] == list(range(19, 120))
     assert list(found["left_out"]) == ["targets up to time 18"]
     assert "Z = ~" in words("filter", model, "-n", "1000", "--scheme", "multinomial")
-    assert (
-        len(
-            document("filter", hidden_markov([0] * 3, "[[1e-999], [2e-999]]"))["variance"][
-                "multinomial"
-            ]
-        )
-        > 5000
-    )
+    symbolic = document("filter", hidden_markov([0] * 3, "[[1e-999], [2e-999]]"))
+    assert len(symbolic["variance"]["multinomial"]) > 5000
 
 
 def test_an_impossible_observation_ends_the_targets():
@@ -140,6 +132,12 @@ def test_each_command_draws_its_plot(tmp_path, command, label):
     assert label in (tmp_path / "plot.SVG").read_text(encoding="utf-8")
 
 
+def test_a_plot_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shown(*DOUC, "--plot=~/plot.svg")
+    assert (tmp_path / "plot.svg").exists()
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -158,22 +156,6 @@ def test_each_command_draws_its_plot(tmp_path, command, label):
 def test_bad_input_gets_its_cause(command, cause):
     with pytest.raises(ValueError, match=cause):
         shown(*command)
-
-
-def test_the_worked_examples_hold():
-    examples = worked.worked_examples()
-    assert {e.name: e.holds for e in examples} == dict.fromkeys(
-        ["resampling", "proposals", "support", "coupling"], True
-    )
-    assert "1921/7280" in json.dumps([example.document for example in examples])
-
-
-def test_a_worked_example_fails_if_the_spec_is_wrong(monkeypatch, capsys):
-    monkeypatch.setitem(worked.coupling.METHODS, "douc", worked.coupling.maximal)
-    (failed,) = (example for example in worked.worked_examples() if not example.holds)
-    Console(width=120).print(failed.table)
-    assert (failed.name, failed.document["holds"]) == ("coupling", False)
-    assert "FAIL: not 5/9" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("columns", [80, 40, 12])

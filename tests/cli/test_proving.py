@@ -102,6 +102,7 @@ def test_a_plot_without_matplotlib_names_the_extra(run, tmp_path, monkeypatch):
         (["explore", "--claim", "C <= O", "--states", 0], "states must be"),
         (["explore", "--plot", "region.txt"], "png, svg, pdf"),
         (["explore", "--plot", "missing/region.png"], "cannot write"),
+        (["explore", "--plot", "~no-such-user/region.png"], "cannot write"),
         (["explore", "--p", "a,1", "--q", "1,2", "--plot", "r.png"], "give numbers"),
     ],
 )

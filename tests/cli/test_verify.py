@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from mcoracle import impl
-from mcoracle.verification import results
+from mcoracle.verification import results, worked
 from mcoracle.verification.samplers import samplers
 
 SAMPLERS = {(sampler.family.name, sampler.name): sampler for sampler in samplers()}
@@ -27,6 +27,20 @@ def test_verify_passes_with_both_kinds_of_evidence_on_every_sampler():
         "the estimate of Z is too low",
         "the final mass of state 1 is always zero",
     ]
+
+
+def test_the_worked_examples_hold():
+    examples = {example.name: example.holds for example in worked.worked_examples()}
+    assert examples == dict.fromkeys(["resampling", "proposals", "support", "coupling"], True)
+
+
+def test_a_wrong_spec_fails_its_worked_example_and_the_command(run, monkeypatch):
+    monkeypatch.setitem(worked.coupling.METHODS, "douc", worked.coupling.maximal)
+    monkeypatch.setattr("mcoracle.proofs.check_all", list)
+    monkeypatch.setattr("mcoracle.verification.samplers.samplers", list)
+    code, out, _ = run("verify")
+    assert (code, out.count("FAIL")) == (1, 1)
+    assert "FAIL: not 5/9" in out and "fail: coupling" in out and "pass: support" in out
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from rich.console import RenderableType
 from sympy import Symbol
 
-from mcoracle.cli.exact_display import table
 from mcoracle.spec import FeynmanKac, coupling, resampling
 from mcoracle.spec.filtering import particle_filter
 
@@ -18,43 +16,41 @@ _N = Symbol("N", positive=True, integer=True)
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """The computed and the known values of one quantity. It `holds` if they are the same."""
+
+    quantity: str
+    computed: list[str]
+    known: list[str]
+    holds: bool
+
+
+@dataclass(frozen=True)
 class Example:
-    """One example. It `holds` if every computed value is the known one."""
+    """One example. It `holds` if all of its comparisons do."""
 
     name: str
+    setting: str
     holds: bool
-    table: RenderableType
-    document: dict[str, Any]
+    values: list[Comparison]
 
 
 def worked_examples() -> list[Example]:
     """Compute the examples on resampling, proposals, support and couplings."""
     return [
-        compare("resampling", "w = (0.62, 0.28, 0.1, 0, 0), n = 5", _resampling()),
-        compare("proposals", "M = (1/2, 1/2), G = (1/5, 4/5), informed R = G", _proposals()),
-        compare("support", "M = (1/2, 1/2), G = (1, 1), R = (1, 0)", _support()),
-        compare("coupling", "p = (1/2, 1/3, 1/6), q = (1/6, 1/3, 1/2)", _coupling()),
+        _example("resampling", "w = (0.62, 0.28, 0.1, 0, 0), n = 5", _resampling()),
+        _example("proposals", "M = (1/2, 1/2), G = (1/5, 4/5), informed R = G", _proposals()),
+        _example("support", "M = (1/2, 1/2), G = (1, 1), R = (1, 0)", _support()),
+        _example("coupling", "p = (1/2, 1/3, 1/6), q = (1/6, 1/3, 1/2)", _coupling()),
     ]
 
 
-def compare(name: str, setting: str, facts: Iterable[Fact]) -> Example:
-    """Return the example that holds each fact's computed values against its known ones."""
-    values, rows = [], []
+def _example(name: str, setting: str, facts: Iterable[Fact]) -> Example:
+    values = []
     for quantity, computed, known in facts:
         found, expected = list(map(str, computed)), known.split(", ")
-        values.append(
-            {"quantity": quantity, "computed": found, "known": expected, "holds": found == expected}
-        )
-        rows.append(
-            [quantity, ", ".join(found), "ok" if found == expected else f"FAIL: not {known}"]
-        )
-    holds = all(value["holds"] for value in values)
-    return Example(
-        name,
-        holds,
-        table(f"{name.capitalize()}: {setting}", ["quantity", "computed", "check"], rows),
-        {"name": name, "setting": setting, "holds": holds, "values": values},
-    )
+        values.append(Comparison(quantity, found, expected, found == expected))
+    return Example(name, setting, all(value.holds for value in values), values)
 
 
 def _resampling() -> Iterator[Fact]:
@@ -98,8 +94,13 @@ def _proposals() -> Iterator[Fact]:
     yield "informed: variance", [particle_filter(informed, _N).variance], "0"
 
 
+def missing_support_model() -> FeynmanKac:
+    """Return the model with M = (1/2, 1/2), G = (1, 1) and R = (1, 0)."""
+    return FeynmanKac([1], [[[0.5, 0.5]]], [[1], [1, 1]], proposal_transitions=[[[1, 0]]])
+
+
 def _support() -> Iterator[Fact]:
-    model = FeynmanKac([1], [[[0.5, 0.5]]], [[1], [1, 1]], proposal_transitions=[[[1, 0]]])
+    model = missing_support_model()
     laws = [particle_filter(model, n).law for n in (1, 2, 3)]
     yield "Z", [model.normalizer], "1"
     yield "target", model.target().flat(), "1/2, 1/2"

@@ -1,0 +1,19 @@
+"""Turn a figure into the content of the file that `--plot` names."""
+
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcoracle.reading.names import choose
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def rendered(path: Path, draw: Callable[[], "Figure"]) -> bytes:
+    """Return the figure in the format that the path's ending names, which is checked first."""
+    kind = choose(path.suffix[1:], ["png", "svg", "pdf"], "ending for a plot")
+    content = BytesIO()
+    draw().savefig(content, format=kind, dpi=150)
+    return content.getvalue()
