@@ -42,21 +42,24 @@ def _spelled(found: re.Match[bytes]) -> bytes:
     return found[2].strip(b"+") + b"Infinity" if found[3] else b"NaN"
 
 
+def _shown(line: bytes) -> str:
+    return printable(line.decode(errors="replace").strip(), 100)
+
+
 def _document(line: bytes) -> Any:
     spelled = _NOT_FINITE.sub(_spelled, line) if b"n" in line or b"N" in line else line
     try:
         return from_json(spelled.decode(errors="replace"))
     except ValueError as error:
-        shown = printable(line.decode(errors="replace").strip(), 100)
-        raise ValueError(f"this is not JSON on one line ({error}): {shown}") from None
+        raise ValueError(f"this is not JSON on one line ({error}): {_shown(line)}") from None
 
 
 def require_greeting(line: bytes) -> None:
     """Raise ValueError unless this is the first line of a program that speaks our version."""
-    greeting = _document(line)
-    if "seed" in greeting or greeting.get("protocol") != VERSION:
-        shown = printable(line.decode(errors="replace").strip(), 100)
-        raise ValueError(f'it must start with the line {{"protocol":{VERSION}}}, not {shown}')
+    if _document(line).get("protocol") != VERSION:
+        raise ValueError(
+            f'it must start with the line {{"protocol":{VERSION}}}, not {_shown(line)}'
+        )
 
 
 def results(family: Family, line: bytes, count: int) -> Results:
