@@ -89,13 +89,8 @@ def factor(ratio: float) -> str:
 def table_line(row: Row | Count) -> str:
     """Measure a row, and return a Markdown line under `HEADER`, with medians over the turns."""
     if isinstance(row, Count):
-        ours = row.ours()
-        peer, sides, ratio, spread = (
-            row.peer,
-            [f"{ours:,}", f"{row.theirs:,}"],
-            row.theirs / ours,
-            "",
-        )
+        ours, peer, spread = row.ours(), row.peer, ""
+        sides, ratio = [f"{ours:,}", f"{row.theirs:,}"], row.theirs / ours
     else:
         turns = measure(row)
         low, ratio, high = quantiles((theirs / ours for ours, theirs in turns), method="inclusive")
