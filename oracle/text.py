@@ -1,6 +1,15 @@
 """Make other people's text safe to show on a terminal."""
 
 
+def message_of(error: BaseException) -> str:
+    """Return an exception's message and its last note, which may say where it was raised.
+
+    The message is then cut short, so that a report, which cuts it too, keeps the note.
+    """
+    notes = getattr(error, "__notes__", None)
+    return f"{printable(str(error), 150)} ({notes[-1]})".strip() if notes else str(error)
+
+
 def printable(text: str, limit: int | None = None) -> str:
     r"""Return `text` on one line with control characters spelled out, cut at `limit`.
 

@@ -83,7 +83,7 @@ def extreme_draws(survey: Survey, seen_when_large: Iterable[Located]) -> Check:
     tried = {"any draw": len(settled), "scripted draws": len(cases)}
     where = ", or ".join(f"at {draws} on {counted(k, 'input')}" for draws, k in tried.items() if k)
     if survey.obstacle:
-        where += ", which do not reach a generator that it seeds itself"
+        where += "; scripts would not reach a generator seeded inside it"
     return Check(name, "pass", "direct" if cases else "exact", f"{_nothing(survey)} {where}")
 
 

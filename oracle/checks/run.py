@@ -69,10 +69,11 @@ class Run:
         rng = np.random.default_rng([self.seed, crc32(case.text.encode())])
         if case.needs_focus:
             pilot_seed, seed = rng.integers(2**31 - 1, size=2).tolist()
-            case = case.focused(partial(self._pilot, case, pilot_seed), laws, seed)
+            case = case.focused(partial(self.pilot, case, pilot_seed), laws, seed)
         return SampledTrial(case, self.subject.sample, effort, self.errors.take(), rng)
 
-    def _pilot(self, case: Case, seed: int) -> Rows | None:
+    def pilot(self, case: Case, seed: int = 0) -> Rows | None:
+        """Return the outcomes of a few runs, or None if all of them break the contract."""
         call = case.calls[0]
         blocks = classify(case, call, self.subject.sample(call, FEWEST_DRAWS, seed)).blocks
         return np.concatenate(blocks) if blocks else None

@@ -14,6 +14,8 @@ from mcoracle.judge.sampled import SampledTrial
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Check, EvidenceKind
 
+_MOST_ROUNDING = 1 / 4  # in float32, the allowance on a very wide input excuses any bias
+
 
 def _simplicity(trial: Trial) -> tuple[bool, int, float, int]:
     case = trial.case
@@ -74,7 +76,7 @@ def _sampled(trials: list[SampledTrial], unit: str) -> str:
     limits = [trial.resolution(trial.case.means) for trial in trials if trial.case.means.means]
     useful = [limit for limit in limits if limit < 1]
     if not useful:
-        return f"{text}, which rules out only gross faults, and perhaps no mean that is too low"
+        return f"{text}, which rules out only a mean that is far too high"
     typical = median_low(useful)
     text += f"; a bias of {typical:.2g} {unit}"
     text += " (or rather a group's)" * any(trial.case.in_groups for trial in trials)
@@ -91,15 +93,32 @@ def _resolution(survey: Survey) -> str:
     sampled = [trial for trial in trials if isinstance(trial, SampledTrial)]
     parts = [_traced(exact, unit)] if exact else []
     parts += [_sampled(sampled, unit)] if sampled else []
-    if survey.partial:
-        most = max(trial.unexplored for trial in survey.partial)
-        parts.append(
-            f"tracing left a mass of up to {float(most):.2g} unexplored on"
-            f" {counted(len(survey.partial), 'input')}, which sampling covers"
-        )
     if sampled:
         parts.append(f"not traced because {_clause(str(survey.obstacle))}")
+    elif survey.partial:
+        most = max(trial.unexplored for trial in survey.partial)
+        parts.append(
+            f"`large` samples {counted(len(survey.partial), 'more input')}, on which tracing left"
+            f" a mass of up to {float(most):.2g} unexplored"
+        )
+    if survey.shortened:
+        parts.append("all inputs but one are the start of your model, with few particles")
     return "; ".join(parts)
+
+
+def _is_blind(trial: Trial) -> bool:
+    """Return whether a mean could be wrong by all of itself, and not show."""
+    claims = trial.case.means
+    coarse = claims.allowance > _MOST_ROUNDING * claims.unit
+    return bool(claims.means) and (coarse or trial.resolution(claims) >= 1)
+
+
+def _unbiased(survey: Survey) -> Check:
+    check = _verdict(survey, "unbiased", _resolution(survey))
+    if check.verdict == "pass" and all(map(_is_blind, _unbroken(survey))):
+        why = "no bias was seen, but even a gross one could hide; try a smaller input or more draws"
+        return Check("unbiased", "inconclusive", None, why)
+    return check
 
 
 def _reach(survey: Survey) -> str:
@@ -152,7 +171,7 @@ def small_checks(survey: Survey) -> list[Check]:
     inputs = counted(len(survey.trials), "input")
     return [
         _verdict(survey, "contract", f"it keeps its contract on {inputs}"),
-        _verdict(survey, "unbiased", _resolution(survey)),
+        _unbiased(survey),
         _verdict(survey, "support", _reach(survey)),
         _law(survey),
     ]

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,8 +19,10 @@ from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.family import Family
 from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding, subject_of
-from mcoracle.subjects.reading import HINTS, Function, Reading
+from mcoracle.subjects.reading import Function, Reading
 from mcoracle.subjects.subject import Subject
+
+_COARSE = 0.01  # a lone input that resolves no smaller bias is also checked in shorter forms
 
 
 def _quiet(step: object) -> None:
@@ -76,6 +79,9 @@ def _on_one_input(survey: Survey, case: Case, settled: Mapping[str, Check]) -> I
     if run.claimed and case.needs_focus and survey.trials[0].evidence == "exact":
         survey.record(run.sampled(case, run.effort(case), run.claimed))
         survey.obstacle = "its law has too many outcomes to list"
+    if not survey.faults and survey.trials[0].resolution(survey.trials[0].case.means) > _COARSE:
+        survey.shortened = case.shortened(run.pilot)
+        survey.examine(survey.shortened)
     yield from small_checks(survey)
     yield Check("large", "skipped", None, "one input was given")
     yield settled.get("extreme-draws") or rare.extreme_draws(survey, [])
@@ -143,13 +149,11 @@ def check_function(
         report = check_subject(request, binding.subject, name, words)
         if report.verdict != "fail":
             return report
-        passing = None
-        if any(check.verdict == "fail" for check in report.checks[:4]):
-            rivals = (r for r in binding.rivals() if _is_unbiased(request, r.subject))
-            passing = next(rivals, None)
-    if doubt := binding.doubt(passing):
-        raise doubt
-    return report.hinting(HINTS[passing.reading.returns]) if passing else report
+        when_small = any(check.verdict == "fail" for check in report.checks[:4])
+        passing = binding.rival(partial(_is_unbiased, request)) if when_small else None
+        if doubt := binding.doubt(passing):
+            raise doubt
+        return report.hinting(binding.hint(passing)) if when_small else report
 
 
 def _is_unbiased(request: Request, subject: Subject) -> bool:

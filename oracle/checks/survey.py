@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mcoracle.checks.questions import Located, faults
 from mcoracle.checks.run import Run
@@ -29,6 +29,7 @@ class Survey:
         self.trials: list[Trial] = []
         self.partial: list[ExactTrial] = []  # not traced to the end
         self.beyond: list[Case] = []
+        self.shortened: Sequence[Case] = ()  # parts of a lone case, checked beside it
         self.faults: dict[str, list[Located]] = defaultdict(list)
         self.obstacle = run.subject.opaque  # why some case was sampled
         self._overruns: list[float] = []

@@ -122,6 +122,10 @@ class Case(ABC):
         """Return this case with a few statistics, which a pilot run may help to choose."""
         return self
 
+    def shortened(self, pilot: Callable[["Case"], Rows | None]) -> Sequence["Case"]:
+        """Return parts of this input that resolve more, if pilot runs show that it takes them."""
+        return []
+
     def rounding(self, choices: int, options: int) -> float:
         """Return the allowance for a run of so many choices, each among so many options."""
         return _ROUNDINGS * choices * (options + 2) * float(np.finfo(self.dtype).eps)

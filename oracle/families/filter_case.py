@@ -1,7 +1,7 @@
 """What a particle filter must do with one model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,6 +12,7 @@ from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot
 from mcoracle.families.distribution import fraction
 from mcoracle.families.model_case import ModelCase, Step
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording
+from mcoracle.spec import FeynmanKac
 
 _WORDING = Wording(
     "{} is too high",
@@ -21,6 +22,8 @@ _WORDING = Wording(
 )
 _USEFUL_ALLOWANCE = 1 / 4
 _LARGEST_LOG = 300.0  # ratios are cut here, so that their squares stay finite
+_SHORT = ((0, 2), (1, 2), (1, 3), (2, 1), (2, 2))  # last times, with the most particles for each
+_SCALE = 2**32
 
 
 def _parts(outputs: Rows) -> tuple[Rows, Rows, Rows]:
@@ -59,6 +62,32 @@ class FilterCase(ModelCase):
     def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
         return replace(self, sampled=True)
 
+    def _until(self, time: int, n: int, scale: int = 1) -> "FilterCase":
+        model = self.model
+        start = FeynmanKac(
+            model.initial,
+            model.transitions[:time],
+            [[scale * value for value in row] for row in model.potentials[: time + 1]],
+            model.proposal_initial,
+            model.proposal_transitions[:time],
+        )
+        return FilterCase(start, min(n, self.n), dtype=self.dtype)
+
+    def shortened(self, pilot: Callable[[Case], Rows | None]) -> Sequence[Case]:
+        """Return the model's first times, with few particles, where the bound on Ẑ is tight."""
+
+        def is_followed(time: int, n: int) -> bool:
+            # A filter with its own data built in ignores `model`, and is right only on the whole
+            # of it. Its Ẑ/Z falls by _SCALE at each time when the potentials grow by that.
+            plain, scaled = pilot(self._until(time, n)), pilot(self._until(time, n, _SCALE))
+            if plain is None or scaled is None:
+                return False
+            return bool(scaled[:, 0].max() * _SCALE ** (time + 1 / 2) > plain[:, 0].max())
+
+        sizes = [(time, n) for time, n in _SHORT if time <= self.model.horizon]
+        cases = dict.fromkeys(self._until(*size) for size in sizes if is_followed(*size))
+        return [case for case in cases if case != self]
+
     @cached_property
     def calls(self) -> Sequence[Call]:
         return [Call({"model": self.arrays, "n": self.n}, self)]
@@ -84,7 +113,9 @@ class FilterCase(ModelCase):
             known = np.isin(states, np.arange(self.states)).all(axis=1)
             usable = (np.isfinite(weights) & (weights >= 0)).all(axis=1) & weights.any(axis=1)
             faults[f"a final state is not one of 0 to {self.states - 1}"] = alive & ~known
-            faults["its final weights are NaN, infinite, negative or all zero"] = alive & ~usable
+            negative = alive & (weights < 0).any(axis=1)
+            faults["a final weight is negative, as if it were a logarithm"] = negative
+            faults["its final weights are NaN, infinite or all zero"] = alive & ~usable & ~negative
         return max(faults, key=lambda text: faults[text].sum()), np.any([*faults.values()], axis=0)
 
     def impossible(self, outputs: Rows) -> tuple[str, Mask]:

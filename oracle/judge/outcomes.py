@@ -9,7 +9,7 @@ from mcoracle.families.case import Call, Case
 from mcoracle.families.outputs import BrokenContract
 from mcoracle.judge.claims import Breach, Rows
 from mcoracle.subjects.subject import Results
-from mcoracle.text import printable
+from mcoracle.text import message_of, printable
 
 _MESSAGE_LENGTH = 200
 
@@ -42,7 +42,7 @@ def classify(case: Case, call: Call, results: Results) -> Classified:
         by_length = defaultdict(list)
         for position, result in enumerate(results):
             if isinstance(result, BaseException):
-                read.breaches.append((position, raised(type(result), str(result))))
+                read.breaches.append((position, raised(type(result), message_of(result))))
             else:
                 by_length[len(result)].append(position)
         groups = [(np.array(at), np.array([results[i] for i in at])) for at in by_length.values()]

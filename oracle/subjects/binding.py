@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -11,12 +12,13 @@ import numpy as np
 from mcoracle.families.case import Case
 from mcoracle.families.family import Family
 from mcoracle.judge.outcomes import raised
-from mcoracle.subjects import roles
+from mcoracle.subjects import endless, hints, roles
 from mcoracle.subjects.jax import JaxSubject
 from mcoracle.subjects.python import ChangedInput, PythonSubject
 from mcoracle.subjects.reading import Function, Reading, readings, unclear
 from mcoracle.subjects.results import Packaged
 from mcoracle.subjects.subject import Subject
+from mcoracle.text import message_of
 
 _PROBE_DRAWS = 2
 _COMPILED_PROBES = 4
@@ -145,23 +147,34 @@ class Binding:
             return
         plain = all(s.role.code == s.role.fills and not s.guessed for s in reading.slots)
         if errors[0] and (not plain or isinstance(errors[0], (*_MISFITS, Packaged))):
-            cause = raised(type(errors[0]), str(errors[0])).text
+            cause = raised(type(errors[0]), message_of(errors[0])).text
             raise unclear(reading.family, f"called as {reading}, it never runs: {cause}", reading)
 
-    def rivals(self) -> Iterator[Bound]:
-        """Yield the other readings that run, with the same kind of generator.
+    def rival(self, passes: Callable[[Subject], bool]) -> Bound | None:
+        """Return another reading, with the same kind of generator, under which it passes.
 
         Canonical names settle the arguments, so such a function's rivals differ in the result.
         """
         chosen = self._chosen.reading
-        handed = chosen.role(roles.RANDOMNESS)
+        handed, settled = chosen.role(roles.RANDOMNESS), chosen.is_canonical and chosen.slots
         for reading in self._readings:
-            if chosen.is_canonical and reading.slots != chosen.slots:
+            if str(reading) == str(chosen) or (settled and reading.slots != settled):
                 continue
             same_kind = handed not in roles.GENERATORS or reading.role(roles.RANDOMNESS) is handed
-            rival = replace(self._chosen, reading=reading)
-            if str(reading) != str(chosen) and same_kind and rival.runs:
-                yield rival
+            # A loop over weights may never end on log-weights, which were only our guess.
+            rival = replace(self._chosen, reading=replace(reading, seconds=endless.SECONDS))
+            with suppress(endless.Overrun):
+                if same_kind and rival.runs and passes(rival.subject):
+                    return rival
+        return None
+
+    def hint(self, passing: Bound | None) -> str:
+        """Return a likely cause of a failure that is beyond doubt, or an empty string."""
+        if passing:
+            return hints.OTHER_FORM[passing.reading.returns]
+        if "weights" not in self._chosen.reading.family.inputs:
+            return ""
+        return hints.sameness(self.subject, self._chosen.dtype or self.subject.dtype)
 
     def doubt(self, passing: Bound | None) -> ValueError | None:
         """Return the error to raise in place of a failure, if the binding may be its cause."""
@@ -177,10 +190,11 @@ class Binding:
             )
             return unclear(chosen.family, problem, chosen)
         if "weights" in chosen.family.inputs and not chosen.is_canonical and self._chosen.reweights:
-            problem = (
-                "it fails if its offspring count equally, but it also returns unequal weights."
+            return ValueError(
+                "it fails if its offspring count equally, but it also returns unequal weights,"
+                f" and a resampler is checked as leaving equal ones: {hints.GATE}."
+                " If those weights play no part, check a wrapper that returns the ancestors alone."
             )
-            return unclear(chosen.family, problem, chosen)
         return guesswork(chosen)
 
 

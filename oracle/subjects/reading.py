@@ -14,6 +14,8 @@ from mcoracle.families.family import Family
 from mcoracle.families.model_case import Model
 from mcoracle.families.outputs import BrokenContract, Output
 from mcoracle.subjects import results, roles
+from mcoracle.subjects.endless import limited
+from mcoracle.subjects.places import note_place
 from mcoracle.subjects.roles import RANDOMNESS, Role
 from mcoracle.text import printable
 
@@ -33,11 +35,6 @@ _OTHER_RESULTS: dict[str, list[Returns]] = {
     "resampler": ["counts"],
     "coupling": ["swapped"],
     "filter": ["not in logs"],
-}
-HINTS: dict[Returns, str] = {
-    "counts": "its result fits as offspring counts, but ancestor indices are due",
-    "swapped": "its result fits as (y, x), but (x, y) is due",
-    "not in logs": "its result fits as an estimate of Z, but the logarithm of that is due",
 }
 _CLAIM_NAMES = ("method", "scheme", "kind", "algorithm", "strategy")
 
@@ -61,6 +58,7 @@ class Reading:
     slots: tuple[Slot, ...]
     returns: Returns = "as is"
     in_lists: bool = False
+    seconds: float = 0  # of CPU time for one call, if it is limited
 
     def role(self, fills: str) -> Role | None:
         """Return how a canonical argument is handed over, if it is."""
@@ -82,6 +80,16 @@ class Reading:
 
     def invoke(self, values: Sequence[Any]) -> Any:
         """Call the function with one value for each slot."""
+        try:
+            if not self.seconds:
+                return self._call(values)
+            with limited(self.seconds):
+                return self._call(values)
+        except Exception as error:
+            note_place(error)
+            raise
+
+    def _call(self, values: Sequence[Any]) -> Any:
         if not self.slots[-1].by_keyword:
             return self.function(*values)
         pairs = list(zip(self.slots, values, strict=True))
@@ -168,6 +176,11 @@ def readings(function: Function, family: Family, claim: str | None) -> list[Read
     parameters = _parameters(function, len(expected))
     fixed = function.keywords if isinstance(function, partial) else {}
     required = [p for p in parameters if p.default is Parameter.empty]
+    if required and required[0].name == "self":
+        raise ValueError(
+            f"{name_of(function)} is a method: check that of an instance, as in"
+            f" file.py:instance.{name_of(function)}"
+        )
     call = f"{name_of(function)}({', '.join(f'{p.name}=...' for p in required)})"
     options: dict[str, list[Role | None]] = {}
     filled: dict[str, str] = {}

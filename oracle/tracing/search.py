@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from mcoracle.text import message_of
 from mcoracle.tracing.feeds import Feed, Replay, Tracing
 from mcoracle.tracing.law import Law, Untraceable, alike, outcome_of
 from mcoracle.tracing.paths import HIDDEN_STATE, MAX_DRAWS, STRIDE, Frontier, Path, Stop
@@ -43,7 +44,7 @@ def run(program: Callable[[Any], Any], rng: Any) -> Result:
     try:
         result = program(rng)
     except (Exception, SystemExit) as error:
-        return Result(None, type(error), str(error))
+        return Result(None, type(error), message_of(error))
     outcome = outcome_of(result)
     try:
         hash(outcome)

@@ -18,6 +18,14 @@ def counts(weights, n, rng):
     return rng.multinomial(n, weights)
 
 
+def gated(weights, n, rng):
+    return np.arange(n) if n * (weights**2).sum() < 2 else right.systematic(weights, n, rng)
+
+
+def seeded_anew(weights, n, rng):
+    return right.multinomial(weights, n, np.random.default_rng(0))
+
+
 def swapped(p, q, rng):
     return douc(p, q, rng)[::-1]
 
@@ -30,11 +38,13 @@ def not_in_logs(model, n, rng):
     ("check", "subject", "options", "hint"),
     [
         (check_resampler, counts, {"weights": [1, 3]}, "offspring counts"),
+        (check_resampler, gated, {"weights": [1, 3]}, "threshold of the ESS"),
+        (check_resampler, seeded_anew, {"weights": [1, 3]}, "seeded anew"),
         (check_coupling, swapped, {"p": [1, 3], "q": [2, 1]}, "(y, x)"),
         (check_filter, not_in_logs, {"model": SHORT, "n": 2}, "logarithm"),
     ],
 )
-def test_a_result_in_another_form_fails_with_a_hint(check, subject, options, hint):
+def test_a_common_slip_fails_with_a_hint(check, subject, options, hint):
     report = check(subject, **options)
     failure = next(check for check in report.checks if check.verdict == "fail")
     assert hint in failure.findings[0].hint
@@ -42,8 +52,28 @@ def test_a_result_in_another_form_fails_with_a_hint(check, subject, options, hin
 
 
 def test_a_fault_that_no_other_form_explains_gets_no_hint():
-    report = check_resampler(lambda weights, n, rng: [0] * n, weights=[1, 3])
+    report = check_resampler(lambda weights, n, rng: rng.choice(len(weights), n), weights=[1, 3])
+    assert report.verdict == "fail"
     assert "hint" not in str(report)
+
+
+@pytest.mark.parametrize("draws", ["traced", "sampled"])
+def test_an_exception_is_placed_in_the_subjects_own_code(draws):
+    def broken(weights, n, rng):
+        if draws == "sampled":
+            rng = np.random.default_rng(rng.integers(2**63))
+        return rng.choice(len(weights), n, p=2 * weights)
+
+    place = f"(at test_wording.py:{broken.__code__.co_firstlineno + 3})"
+    assert check_resampler(broken, weights=[1, 3], draws=8)["contract"].summary.endswith(place)
+
+
+def test_final_weights_in_logs_are_named():
+    def in_logs(model, n, rng):
+        estimate, states, weights = guided_stratified(model, n, rng)
+        return estimate, states, np.log(weights)
+
+    assert "logarithm" in check_filter(in_logs, model=SHORT, n=2)["contract"].summary
 
 
 def test_under_other_names_an_estimate_of_z_is_a_doubt_and_not_a_fault():
@@ -74,8 +104,8 @@ def test_support_says_which_misses_it_rules_out():
 
     assert summary(check_resampler, right.systematic, weights=[1, 3]).endswith("possible missed")
     assert summary(check_resampler, right.normal_angles, weights=[1, 3]).endswith("likely missed")
-    assert summary(check_filter, guided_stratified, model=LONG, n=9) == (
-        "nothing impossible was seen; a missed outcome would not show"
+    assert summary(check_filter, guided_stratified, model=LONG, n=9).endswith(
+        "; on 1 input a missed outcome would not show"
     )
 
 

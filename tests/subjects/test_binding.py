@@ -252,15 +252,42 @@ def test_a_faulty_resampler_fails_under_any_signature(function):
         (by_method, "--set method=VALUE"),
         (lambda w, rng, how_many=10: systematic(w, how_many, rng), "unbiased as .*how_many=n"),
         (lambda neg_log_w, n, rng: systematic(np.exp(-neg_log_w), n, rng), "neg_log_w is a guess"),
-        (keeps_the_weights, "also returns unequal weights"),
-        (log_weights_before_float_copies, "also returns unequal weights"),
-        (only_when_degenerate, "also returns unequal weights"),
         (lambda w, n, rng: iter(systematic(w, n, rng)), "never runs: it returns iterator"),
     ],
 )
 def test_a_doubtful_binding_gives_the_wrapper_to_write_and_never_a_failure(function, message):
     with pytest.raises(ValueError, match=f"(?s){message}.*def wrapper\\(weights, n, rng\\)"):
         check_resampler(function, **INPUT)
+
+
+@pytest.mark.parametrize(
+    "function", [keeps_the_weights, log_weights_before_float_copies, only_when_degenerate]
+)
+def test_a_resampler_that_returns_unequal_weights_is_refused_with_advice(function):
+    with pytest.raises(ValueError, match="also returns unequal weights.*threshold of the ESS"):
+        check_resampler(function, **INPUT)
+
+
+def test_a_method_without_its_instance_is_refused():
+    class Cloud:
+        def resample(self, weights): ...
+
+    with pytest.raises(ValueError, match="check that of an instance"):
+        check_resampler(Cloud.resample)
+
+
+def test_a_loop_that_never_ends_on_log_weights_still_gets_its_verdict(monkeypatch):
+    def wheel(weights, rng):
+        index, turn, picked = 0, 0.0, []
+        for _ in weights:
+            turn += rng.random() * 2 * max(weights)
+            while turn > weights[index]:
+                turn, index = turn - weights[index], (index + 1) % len(weights)
+            picked.append(index)
+        return picked
+
+    monkeypatch.setattr("mcoracle.subjects.endless.SECONDS", 0.2)
+    assert check_resampler(wheel, weights=[1, 3]).verdict == "fail"
 
 
 def test_a_default_method_is_not_blamed_for_a_scheme_that_it_has_under_another_name():
