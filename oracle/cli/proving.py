@@ -106,7 +106,8 @@ def explore(
         document = {**_decision_json(decision), **_pair_json(pair)}
         print_json(document | ({"plot": str(plot)} if plot else {}))
     else:
-        results = (pair, decision, plot and printable(f"wrote {plot}"))
+        scope = "The claim is about all p and q, not only this pair." if pair and claim else None
+        results = (pair, scope, decision, plot and printable(f"wrote {plot}"))
         print(*(result for result in results if result is not None), sep="\n\n")
     raise typer.Exit(0 if decision is None else _EXIT_CODES[decision.verdict])
 

@@ -17,7 +17,11 @@ from mcoracle.subjects.subject import Result, Results
 from mcoracle.text import printable
 
 VERSION = 1
-MARKER = re.compile(rb'\{[ \t]*"(?:protocol|results|error|unsupported)"[ \t]*:')
+MARKER = re.compile(
+    rb'\{[ \t]*"(?:protocol|results|error|unsupported)"[ \t]*:'
+    rb'|^\{.*?"results"[ \t]*:[ \t]*\[',  # many JSON libraries choose the order of keys
+    re.MULTILINE,
+)
 
 # As printf, R, Julia, JavaScript and Python write them, bare or as strings.
 _NOT_FINITE = re.compile(rb'(?<=[\[,: ])("?)([-+]?)(?:(inf)(?:inity)?|nan?)\1(?= *[\],}])', re.I)

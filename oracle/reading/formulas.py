@@ -39,7 +39,7 @@ def read_formula(text: str, name: str) -> Expr:
         raise ValueError(f"{name} is past the limit of {MAX_LENGTH} characters: use Python")
     source = text.replace("^", "**").replace("\N{MINUS SIGN}", "-")
     unreadable = ValueError(
-        f"{name} must be a number such as 0.62 or 31/50, or a formula such as 1-a, "
+        f"{name} must be a number such as 0.62 or 31/50, or a formula such as 1-2*a, "
         f"not {brief(text)}"
     )
 

@@ -39,6 +39,11 @@ def test_explore_gives_exact_numbers_as_strings(run):
     assert document["equality"]["holds"] is False
 
 
+def test_a_claim_beside_a_pair_is_said_to_be_about_all_pairs(run):
+    code, out, _ = run("explore", "--p", "1,2", "--q", "2,1", "--claim", "C == O")
+    assert code == 1 and "about all p and q" in out
+
+
 def test_explore_takes_symbols(run):
     code, out, _ = run("explore", "-p", "a,1-a", "-q", "b,1-b")
     assert code == 0 and out.endswith("C = O: p/q takes at most two values\n")

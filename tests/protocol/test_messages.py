@@ -85,3 +85,8 @@ def test_errors_are_read_for_one_run_or_for_all():
 def test_a_reply_that_cannot_be_read_is_refused_with_its_cause(runs, cause):
     with pytest.raises(ValueError, match=cause):
         read(FILTER, runs, 2)
+
+
+def test_a_reply_may_have_other_keys_first_and_a_log_line_is_none():
+    output = b'{"level":"info","results":3}\n{"count":1,"results": [[0]]}\n'
+    assert output[messages.MARKER.search(output).start() :].startswith(b'{"count"')
