@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 from reprlib import repr as brief
@@ -10,7 +11,7 @@ from typing import Any, TypeAlias
 from sympy import QQ, Expr, Float, MatrixBase, S
 
 from mcoracle.reading.numbers import MAX_ENTRIES, read_number
-from mcoracle.spec.limits import Budget, require_at_most
+from mcoracle.spec.limits import MAX_SYMBOLIC_ENTRIES, Budget, LimitExceeded, require_at_most
 from mcoracle.spec.scalars import (
     Scalar,
     Vector,
@@ -18,6 +19,7 @@ from mcoracle.spec.scalars import (
     expression,
     expressions,
     is_symbolic,
+    tidy,
     total,
 )
 
@@ -80,7 +82,12 @@ def nonnegative(values: Weights, name: str) -> Vector:
     for i, value in enumerate(vector):
         if value.is_negative if isinstance(value, Expr) else value < 0:
             raise ValueError(f"{name}[{i}] is negative")
-    return expressions(vector) if is_symbolic(vector) else vector
+    if not is_symbolic(vector):
+        return vector
+    require_at_most(
+        len(vector), MAX_SYMBOLIC_ENTRIES, f"entries with symbols in {name}", "give numbers"
+    )
+    return expressions(vector)
 
 
 def distribution(weights: Weights, name: str) -> Vector:
@@ -90,14 +97,24 @@ def distribution(weights: Weights, name: str) -> Vector:
     1/2 1/4 1/4
     """
     vector = nonnegative(weights, name)
-    if not isinstance(vector[0], Expr):
+    if isinstance(vector[0], Expr):
+        mass = _symbolic_total(vector, name)
+    else:
         common_denominator(vector, Budget(f"the sum of {name}", "round the entries to decimals"))
-    mass = total(vector)
-    if isinstance(mass, Expr) and mass.expand().is_number:
-        mass = mass.expand()
+        mass = total(vector)
     if not mass:
         raise ValueError(f"{name} is all zero: at least one entry must be positive")
     return [value / mass for value in vector]
+
+
+def _symbolic_total(vector: Vector, name: str) -> Scalar:
+    """Return the sum as it is written, or as a number if its symbols cancel."""
+    mass = total(vector)
+    with suppress(LimitExceeded):  # Dividing by the sum as it is written is still right.
+        mass = simple if (simple := tidy(mass)).is_Rational else mass
+    if mass.is_negative:
+        raise ValueError(f"{name} has a negative entry, as its sum is {mass}")
+    return mass
 
 
 def positive_integer(value: object, name: str) -> int:

@@ -17,10 +17,12 @@ from mcoracle.spec.scalars import (
     Vector,
     bits,
     equal,
+    is_brief,
     is_positive,
     is_symbolic,
     minimum,
     quotient,
+    require_short,
     symmetric,
     total,
     where,
@@ -160,9 +162,13 @@ def _gumbel_by_cases(p: Vector, q: Vector) -> Table:
         (_gumbel_apart(p, q, order), And(*(p[a] * q[b] <= p[b] * q[a] for a, b in pairwise(order))))
         for order in permutations(live)
     ]
+    require_short(row for table, _ in cases for row in table)
     cases[-1] = cases[-1][0], True
-    states = range(len(p))
-    return [[Piecewise(*((t[x][y], holds) for t, holds in cases)) for y in states] for x in states]
+    states, brief = range(len(p)), is_brief([holds for _, holds in cases])
+    return [
+        [Piecewise(*((t[x][y], holds) for t, holds in cases), evaluate=brief) for y in states]
+        for x in states
+    ]
 
 
 def _pools(p: Vector, q: Vector, candidates: int) -> Iterator[tuple[Vector, Vector]]:

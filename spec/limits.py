@@ -8,8 +8,13 @@ MAX_MODEL_ENTRIES = 1_000_000
 MAX_PATHS = 100_000
 MAX_KERNEL_PATHS = 256
 MAX_ORDERED_SYMBOLS = 4
+MAX_SYMBOLIC_ENTRIES = 50
+MAX_TERMS = 2_000
+MAX_NODES = 200_000
 MAX_STEPS = 3_000_000
 MAX_RECURSION_STEPS = 20_000_000
+
+FEWER_SYMBOLS = "give numbers for some symbols, or use a smaller input"
 
 # A step is one multiplication and addition of short rationals. These cost one step more.
 _BITS_PER_STEP = 1_000

@@ -21,11 +21,13 @@ from mcoracle.spec.scalars import (
     common_denominator,
     expression,
     is_symbolic,
+    nodes,
     tidy,
 )
 
 _BIT_PAIRS_PER_STEP = 6_000_000  # In a product of two integers.
 _STEPS_TO_KEEP = 30  # Per thousand bits. This bounds memory as the other costs bound time.
+_STEPS_PER_NODE = 40
 
 
 class Scaled(NamedTuple):
@@ -67,8 +69,10 @@ def _scaled(table: Table, budget: Budget) -> Scaled:
     return Scaled([[v.numerator * (common // v.denominator) for v in row] for row in table], common)
 
 
-def _product(left: Table, right: Table) -> list[list[Scalar]]:
-    columns = list(zip(*right, strict=True))
+def _product(left: Table, right: Table, budget: Budget) -> list[list[Scalar]]:
+    columns = _transposed(right)
+    # How long a formula becomes cannot be foreseen, as a number's length can.
+    budget.spend(_STEPS_PER_NODE * (nodes(left) * len(columns) + nodes(right) * len(left)))
     return [[tidy(sum(map(mul, row, column))) for column in columns] for row in left]
 
 
@@ -92,7 +96,7 @@ def forward(tables: Iterable[Table]) -> list[Scaled]:
     return list(
         accumulate(
             factors,
-            lambda a, q: Scaled(_product(a.rows, q.rows), a.denominator * q.denominator),
+            lambda a, q: Scaled(_product(a.rows, q.rows, budget), a.denominator * q.denominator),
             initial=Scaled([[1]], 1),
         )
     )
@@ -134,13 +138,13 @@ def _pair_masses(moves: Sequence[Move], same: Scalar, n: Scalar, degree: int) ->
         budget.spend(before * after * (1 + degree * t) * products)
     v, denominator = [[1]], 1
     for contents, q, squares in factors:
-        (together,) = _product([list(map(sum, v))], squares.rows)
+        (together,) = _product([list(map(sum, v))], squares.rows, budget)
         scale = (n - same) * squares.denominator
         v = [
             [mass * (scale * a * b) for mass, b in zip(row, contents, strict=True)]
             for row, a in zip(v, contents, strict=True)
         ]
-        v = _product(_transposed(q.rows), _product(v, q.rows))
+        v = _product(_transposed(q.rows), _product(v, q.rows, budget), budget)
         for y, mass in enumerate(together):
             v[y][y] += same * mass
         denominator *= n * q.denominator**2 * squares.denominator

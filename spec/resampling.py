@@ -97,6 +97,7 @@ def _resample(scheme: str, weights: Weights, n: int | Expr | None) -> Resampling
     w = distribution(weights, "weights")
     n = len(w) if n is None else particle_count(n)
     if isinstance(n, Expr):
+        require_at_most(len(w), MAX_MATRIX_STATES, "weights for a symbolic n", "give n a value")
         w = expressions(w)
     return Resampling(scheme, n, tuple(n * weight for weight in w))
 

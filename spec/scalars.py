@@ -5,22 +5,38 @@ or on expressions. Python ints mix with both, but the two never mix with each ot
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from operator import add
 from typing import Any, TypeAlias
 
 import sympy
-from sympy import QQ, ZZ, Add, Eq, Expr, ImmutableMatrix, Max, Min, Piecewise, Rational
+from sympy import (
+    EXRAW,
+    QQ,
+    ZZ,
+    Add,
+    Basic,
+    Eq,
+    Expr,
+    ImmutableMatrix,
+    Max,
+    Min,
+    Piecewise,
+    Rational,
+)
 from sympy.logic.boolalg import Boolean
 from sympy.polys.matrices import DomainMatrix
 
-from mcoracle.spec.limits import Budget
+from mcoracle.spec.factoring import factor
+from mcoracle.spec.limits import FEWER_SYMBOLS, MAX_NODES, Budget, require_at_most
 
 Scalar: TypeAlias = Any  # An int, an element of QQ or an Expr: they have no common base class.
 Vector: TypeAlias = Sequence[Scalar]
 Table: TypeAlias = Sequence[Vector]
 Condition: TypeAlias = bool | Boolean
 
-_BITS_OF_AN_EXPRESSION = 1_000  # Its true cost cannot be foreseen.
+_BITS_PER_NODE = 500
+_NODES_TO_COMPARE = 100
 
 
 def is_symbolic(values: Iterable[Scalar]) -> bool:
@@ -43,10 +59,10 @@ def expressions(values: Iterable[Scalar]) -> tuple[Expr, ...]:
 
 def matrix(rows: Table) -> ImmutableMatrix:
     """Return `rows` as a sympy matrix."""
-    if any(map(is_symbolic, rows)):
-        return ImmutableMatrix(list(map(expressions, rows)))
-    entries = [[QQ.one * value for value in row] for row in rows]
-    sparse = DomainMatrix(entries, (len(rows), len(rows[0])), QQ, fmt="sparse")
+    require_short(rows)
+    # Over QQ, sympy would reduce each entry again when it is stored, and whenever it is read.
+    entries = [list(expressions(row)) for row in rows]
+    sparse = DomainMatrix(entries, (len(rows), len(rows[0])), EXRAW, fmt="sparse")
     result: ImmutableMatrix = sparse.to_Matrix().as_immutable()
     return result
 
@@ -69,17 +85,19 @@ def symmetric(size: int, entry: Callable[[int, int], Scalar], budget: Budget) ->
 
 def tidy(value: Scalar) -> Scalar:
     """Put an expression in lowest terms, so that it stays small and equal ones look alike."""
-    return sympy.factor(value) if isinstance(value, Expr) else value
+    return factor(value) if isinstance(value, Expr) else value
 
 
 def minimum(a: Scalar, b: Scalar) -> Scalar:
     """Return the smaller of two scalars."""
-    return Min(a, b) if isinstance(a, Expr) or isinstance(b, Expr) else min(a, b)
+    if isinstance(a, Expr) or isinstance(b, Expr):
+        return Min(a, b, evaluate=is_brief([a, b]))
+    return min(a, b)
 
 
 def maximum(values: Vector) -> Scalar:
     """Return the largest of `values`."""
-    return Max(*values) if is_symbolic(values) else max(values)
+    return Max(*values, evaluate=is_brief(values)) if is_symbolic(values) else max(values)
 
 
 def floor(value: Scalar) -> Scalar:
@@ -136,10 +154,30 @@ def whole_part(value: Scalar) -> int:
 
 
 def bits(value: Scalar) -> int:
-    """Return the size of a rational, which sets the cost of arithmetic on it."""
+    """Return the size of a scalar, which sets the cost of arithmetic on it."""
     if isinstance(value, Expr):
-        return _BITS_OF_AN_EXPRESSION
+        return _BITS_PER_NODE * _nodes(value)
     return int(value.numerator.bit_length() + value.denominator.bit_length())
+
+
+@lru_cache(maxsize=MAX_NODES)
+def _nodes(value: Basic) -> int:
+    return 1 + sum(map(_nodes, value.args))
+
+
+def nodes(rows: Iterable[Vector]) -> int:
+    """Return how many symbols, numbers and operations it takes to write out the formulas."""
+    return sum(_nodes(v) for row in rows for v in row if isinstance(v, Basic) and v.args)
+
+
+def is_brief(values: Sequence[Scalar | Condition]) -> bool:
+    """Return whether sympy should try to compare these. On long ones it is slow, and seldom can."""
+    return nodes([values]) <= _NODES_TO_COMPARE
+
+
+def require_short(rows: Iterable[Vector]) -> None:
+    """Refuse formulas that would take minutes to print, or to compute with."""
+    require_at_most(nodes(rows), MAX_NODES, "parts in a symbolic result", FEWER_SYMBOLS)
 
 
 def common_denominator(values: Vector, budget: Budget) -> Scalar:

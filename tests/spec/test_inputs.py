@@ -71,6 +71,17 @@ def test_expressions_keep_their_exact_value():
     assert multinomial([sqrt(2), 1]).weights[1] == 1 / (1 + sqrt(2))
 
 
+def test_symbolic_weights_that_sum_to_one_are_left_as_they_are():
+    a, b = Symbol("a"), Symbol("b")
+    law = [a / (a + b), b / (a + b)]
+    assert list(multinomial(law).weights) == law
+
+
+def test_a_sum_too_long_to_simplify_still_normalises():
+    weights = [1 / (1 + Symbol(f"a{k}")) for k in range(12)]
+    assert multinomial(weights).weights[0] == weights[0] / sum(weights)
+
+
 @pytest.mark.parametrize(
     ("weights", "cause"),
     [
@@ -78,6 +89,7 @@ def test_expressions_keep_their_exact_value():
         ([0, 0.0], "weights is all zero"),
         ([1, -1e-300], r"weights\[1\] is negative"),
         ([-Symbol("a", positive=True)], r"weights\[0\] is negative"),
+        ([Symbol("a") - 2, 1 - Symbol("a")], "weights has a negative entry, as its sum is -1"),
         ([1, float("nan")], r"weights\[1\] is NaN"),
         (pd.Series([1, None]), "NaN"),
         (np.ma.array([1, 2], mask=[0, 1]), r"weights\[1\] must be a number"),

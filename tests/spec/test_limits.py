@@ -23,6 +23,10 @@ def pair(size):
     return noise(size), noise(size)[::-1]
 
 
+def long_formulas(terms):
+    return [sum(symbols(f"{letter}:{terms}", positive=True)) for letter in "abcd"]
+
+
 TOO_MUCH = {
     "1,000,000 entries in weights": lambda: resampling.ssp(repeat(1)),
     "the sum of weights": lambda: resampling.ssp([Fraction(1, k) for k in range(1, 30_000)]),
@@ -41,6 +45,13 @@ TOO_MUCH = {
         coupling.gumbel(["1e-2000", *[1] * 1999], [1] * 2000).meeting_probability
     ),
     "4 states": lambda: coupling.gumbel(symbols("p:5", positive=True), [1] * 5).joint,
+    "50 entries with symbols in weights": lambda: resampling.ssp([Symbol("a"), *[1] * 50]),
+    "1,000 weights for a symbolic n": lambda: resampling.ssp([1] * 1001, Symbol("n")),
+    "200,000 parts": lambda: coupling.independent(symbols("p:50"), symbols("q:50")).joint,
+    "parts in a symbolic result": lambda: (
+        coupling.gumbel(long_formulas(3), long_formulas(2)[::-1]).joint
+    ),
+    "2,000 terms": lambda: FeynmanKac([1] * 4, [], [[f**3 for f in long_formulas(40)]]).normalizer,
     "with candidates": lambda: coupling.douc([3, 2, 1], [1, 2, 3], 200).joint,
     "10,000 times": lambda: chain(10_000),
     "1,000,000 entries in all": lambda: FeynmanKac([1], [[]], [[1] * 1000, [1] * 1001]),
@@ -83,6 +94,13 @@ def test_cheap_answers_outlast_the_limits_of_costly_ones():
 )
 def test_a_term_costs_more_the_longer_it_is(size, steps):
     assert Budget("a task").foresee(7, **size) == 7 * steps
+
+
+def test_a_model_in_many_symbols_has_its_normalizer():
+    row, g = symbols("m:3", positive=True), symbols("g:3", positive=True)
+    model = FeynmanKac(symbols("i:3", positive=True), [[row, row[::-1], g]] * 2, [g] * 3)
+    at = {symbol: k + 1 for k, symbol in enumerate(sorted(model.normalizer.free_symbols, key=str))}
+    assert model.normalizer.xreplace(at) == sum(m.xreplace(at) for m in model.path_masses.values())
 
 
 def test_a_budget_can_be_spent_to_its_last_step():
