@@ -11,18 +11,19 @@ from numpy.typing import ArrayLike
 from mcoracle.impl import conditional_schemes
 from mcoracle.impl.callbacks import as_model, checked_logs, propose, weigh
 from mcoracle.impl.categorical import draw_one
+from mcoracle.impl.conditional_schemes import CONDITIONED
 from mcoracle.impl.feynman_kac import FiniteModel, Model, States
 from mcoracle.impl.inputs import (
     MAX_PARTICLES,
     Floats,
     Indices,
-    named,
     positive_integer,
     require_generator,
     run_count,
 )
 from mcoracle.impl.schemes import RESAMPLERS, Resampler
 from mcoracle.impl.weights import exponentiate
+from mcoracle.reading.names import choose
 
 Lookahead: TypeAlias = Callable[[int, States], ArrayLike]
 
@@ -66,7 +67,7 @@ def particle_filter(
     require_generator(rng)
     n = positive_integer(n, "n", MAX_PARTICLES)
     runs = run_count(size, n, MAX_PARTICLES)
-    resampler = named(scheme, RESAMPLERS, "scheme")
+    resampler = RESAMPLERS[choose(scheme, RESAMPLERS, "scheme")]
     least_ess = _least_ess(ess_threshold, n)
 
     states = propose(model, 0, None, runs * n, rng)
@@ -145,7 +146,7 @@ def conditional_filter(
     require_generator(rng)
     n = positive_integer(n, "n", MAX_PARTICLES)
     run_count(model.horizon + 1, n)  # every time's particles are kept
-    conditioned = named(scheme, conditional_schemes.CONDITIONED, "scheme")
+    conditioned = CONDITIONED[choose(scheme, CONDITIONED, "scheme")]
     reference = _reference(model, path)
 
     # Schemes such as systematic depend on the order, so no slot may be special.

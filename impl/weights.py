@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mcoracle.impl.compiling import kernel
 from mcoracle.impl.inputs import MAX_PARTICLES, Floats
+from mcoracle.reading.numbers import read_number
 
 # If the largest weight lies between these, no sum or scale factor can overflow or underflow.
 SMALL, LARGE = 1e-100, 1e100
@@ -58,12 +59,10 @@ def _fractions(array: NDArray[Any], name: str) -> NDArray[Any]:
     """Return objects or text as fractions, since 10**400 has no float."""
     exact = np.empty(array.shape, dtype=object)
     for index, value in np.ndenumerate(array):
-        try:
-            exact[index] = Fraction(value if isinstance(value, int | Fraction) else str(value))
-        except (TypeError, ValueError, ZeroDivisionError):
-            raise ValueError(
-                f"{_entry(name, index)} must be a finite real number, not {value}"
-            ) from None
+        if isinstance(value, int | Fraction):
+            exact[index] = Fraction(value)
+        else:
+            exact[index] = read_number(str(value), _entry(name, index))
     return exact
 
 

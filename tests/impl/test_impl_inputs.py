@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcoracle import impl
+from mcoracle import impl, reading
 from mcoracle.impl import FiniteModel, inputs, weights
 from mcoracle.impl.coupling import METHODS, douc, douc_general
 from mcoracle.impl.filtering import conditional_filter, particle_filter
@@ -73,9 +73,10 @@ def test_any_form_of_the_weights_gives_the_clean_result_and_is_left_intact(form)
         ([[1, 2], [3]], "ragged"),
         (3.0, "not float"),
         ({0: 1}, "not dict"),
-        (["1", "two"], r"weights\[1\] must be a finite real number, not two"),
+        (["1", "two"], r"weights\[1\] must be a number such as .* not 'two'"),
+        (["1e999999999", 1], r"weights\[0\] is past the limit of 2,000 for exponents"),
         ([1j, 1], "must hold real numbers"),
-        ([1, None], r"weights\[1\] must be a finite real number, not None"),
+        ([1, None], r"weights\[1\] is NaN or missing"),
         (np.ma.array([1, 2], mask=[0, 1]), "masked"),
         (np.broadcast_to(1.0, inputs.MAX_PARTICLES + 1), "past the limit of 50,000,000"),
     ],
@@ -114,6 +115,8 @@ MISUSES = {
     "n must be a whole number, not True": lambda: systematic([1], True, RNG),
     "n must be a whole number, not '2'": lambda: particle_filter(finite(), "2", RNG),
     "n must be a whole number, not nan": lambda: sample_paths(finite(), np.nan, RNG),
+    "n must be a whole number, not -inf": lambda: systematic([1], -np.inf, RNG),
+    "n is 10,000,.*,000, past the limit": lambda: systematic([1], Fraction(10**400), RNG),
     "n is 50,000,001, past the limit": lambda: systematic([1], 50_000_001, RNG),
     "size must be at least 1": lambda: douc([1], [1], RNG, -1),
     "100,000 × 2,501 draws are past the limit": lambda: systematic([1], 2501, RNG, 10**5),
@@ -132,7 +135,7 @@ MISUSES = {
     "same length, not 1 and 2": lambda: douc([1], [1, 1], RNG),
     r"q\[0\] is negative": lambda: douc([1], [-1], RNG),
     "candidates is 501, past the limit of 500": lambda: douc([1], [1], RNG, candidates=501),
-    "unknown scheme 'x'; choose from multinomial": lambda: particle_filter(finite(), 2, RNG, "x"),
+    "unknown scheme 'x': choose from multinomial": lambda: particle_filter(finite(), 2, RNG, "x"),
     "from 0 to 1, not 1.01": lambda: particle_filter(finite(), 2, RNG, ess_threshold=1.01),
     "from 0 to 1, not -0.1": lambda: particle_filter(finite(), 2, RNG, ess_threshold=-0.1),
     "from 0 to 1, not nan": lambda: particle_filter(finite(), 2, RNG, ess_threshold=np.nan),
@@ -247,9 +250,9 @@ def test_scheme_names_are_read_in_any_case_and_spelling(name):
 @pytest.mark.parametrize("user_cache", ["writable", "blocked"])
 def test_kernels_run_from_an_install_that_cannot_hold_their_cache(tmp_path, user_cache):
     package = tmp_path / "mcoracle"
-    shutil.copytree(
-        Path(impl.__file__).parent, package / "impl", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    for part in (impl, reading):
+        folder = Path(part.__file__).parent
+        shutil.copytree(folder, package / folder.name, ignore=shutil.ignore_patterns("__pycache__"))
     (package / "__init__.py").touch()
     # A file where the folder should be stops even a user whom permissions do not.
     (package / "impl" / "__pycache__").touch()
