@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mcoracle.proofs.checking import Result, derivation, hold_against_spec
 from mcoracle.proofs.core.terms import ProofError
-from mcoracle.proofs.notation import Printer
+from mcoracle.proofs.printing import Printer
 from mcoracle.proofs.refutations import REFUTATIONS, Refutation
 from mcoracle.proofs.theorems import douc, filtering, other_couplings, resampling
 

@@ -7,7 +7,7 @@ from mcoracle.proofs import tactics
 from mcoracle.proofs.checking import EVERY_SIZE, derivation
 from mcoracle.proofs.core import rules
 from mcoracle.proofs.core.rules import Step, Theorem
-from mcoracle.proofs.core.terms import ProofError, Term, equal, rewrite
+from mcoracle.proofs.core.terms import ProofError, Term, rewrite
 from mcoracle.proofs.notation import parts
 from mcoracle.proofs.theorems import douc, other_couplings
 from mcoracle.proofs.theorems.pair import PAIR, QUANTITIES, n, pair_on
@@ -86,7 +86,7 @@ def _facts(formula: Term, states: int | None) -> Facts:
     wanted |= {"I"} if "B" in wanted else set()
     unwanted = {QUANTITIES[name]() for name in QUANTITIES if name not in wanted}
     results = [other_couplings.RANGE, *douc.RESULTS, *other_couplings.RESULTS]
-    given = set(_hypotheses(states))
+    given = set(pair_on(states).hypotheses)
     facts: Facts = {}
     for result in dict.fromkeys(results):
         for k, claim in enumerate(result.claims):
@@ -97,14 +97,10 @@ def _facts(formula: Term, states: int | None) -> Facts:
     return facts
 
 
-def _hypotheses(states: int | None) -> tuple[Term, ...]:
-    return PAIR.hypotheses if states is None else (*PAIR.hypotheses, equal(n, states))
-
-
 def _deduce(
     goal: Term, states: int | None, facts: Facts, seconds: float, more: Sequence[Step] = ()
 ) -> Deduction | None:
-    setting = PAIR if states is None else pair_on(states)
+    setting = pair_on(states)
     premises = [*map(rules.assume, setting.hypotheses), *more]
     premises += [step for steps in facts.values() for step in steps]
     try:

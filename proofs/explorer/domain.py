@@ -9,6 +9,8 @@ import sympy
 import z3
 from sympy import Abs, Basic, Eq, Expr, Max, Min, Or, Piecewise, Pow, S
 
+from mcoracle.spec.factoring import factor
+
 _MILLISECONDS = 1_000  # For one question. After one that z3 cannot answer, it is asked no more.
 _HIGHEST_POWER = 4  # A higher one slows z3, and is just an unknown to it.
 _MOST_OPERATIONS = 200  # A longer formula is slow to shorten, and stays unreadable.
@@ -40,7 +42,7 @@ class Domain:
 
     def vanishes(self, value: Expr) -> Any:
         """Return the condition that `value` is zero, less the factors that never are."""
-        factors = (part.as_base_exp() for part in sympy.Mul.make_args(sympy.factor(value)))
+        factors = (part.as_base_exp() for part in sympy.Mul.make_args(factor(value)))
         bases = (base for base, power in factors if not power.is_negative)
         return Or(*(Eq(base, 0) for base in bases if not self._always(self._term(base) != 0)))
 
@@ -118,6 +120,6 @@ def _cases(value: Any) -> Sequence[Any]:
 def _cancelled(value: Expr) -> Expr:
     if value.has(Piecewise, Min, Max):
         return value
-    top, bottom = sympy.fraction(factored := sympy.factor(value))
+    top, bottom = sympy.fraction(factored := factor(value))
     shortest: Expr = min(factored, -top / -bottom, value, key=sympy.count_ops)
     return shortest

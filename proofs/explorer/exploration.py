@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy import And, Eq, Expr, Or, S
 
+from mcoracle.proofs.explorer import display
 from mcoracle.proofs.explorer.domain import Domain
 from mcoracle.proofs.explorer.witnesses import laws, quantity
 from mcoracle.proofs.theorems.pair import METHODS
+from mcoracle.spec.factoring import factor
 from mcoracle.spec.inputs import Weights
 from mcoracle.spec.limits import require_at_most
 from mcoracle.spec.scalars import where
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 MAX_STATES = 200
 MAX_SYMBOLIC_STATES = 5
 MAX_BARKER_BITS = 4_000_000
-_SHOWN_PAIRS = 12
-_SHOWN_BITS = 100
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,7 @@ class Exploration:
         return {method: self._quantity(same.get(name, name)) for name, method in METHODS.items()}
 
     def _quantity(self, name: str) -> Expr:
-        # The spec divides by each law's sum, which sympy may not see to be 1.
-        ones = {sympy.Add(*law): S.One for law in (self.p, self.q) if self.is_symbolic}
-        return self._simplified(quantity(name, self.p, self.q).xreplace(ones))
+        return self._simplified(quantity(name, self.p, self.q))
 
     @property
     def meeting_probability(self) -> Expr:
@@ -87,7 +85,7 @@ class Exploration:
     @cached_property
     def gap_by_pair(self) -> dict[tuple[int, int], Expr]:
         """The share of O − C of each pair of states that may have one."""
-        sides = [self._side(_tidy(a - b)) for a, b in zip(self.p, self.q, strict=True)]
+        sides = [self._side(factor(a - b)) for a, b in zip(self.p, self.q, strict=True)]
         shares: dict[tuple[int, int], Expr] = {}
         for x, y in combinations(self._live, 2) if self.equality.holds is not True else ():
             together = sides[x] == sides[y] or sympy.Equivalent(sides[x], sides[y])
@@ -126,7 +124,7 @@ class Exploration:
         return self._domain.vanishes(value) if self.is_symbolic else Eq(value, 0)
 
     def _cross(self, x: int, y: int) -> Expr:
-        return _tidy(self.p[x] * self.q[y] - self.p[y] * self.q[x])
+        return factor(self.p[x] * self.q[y] - self.p[y] * self.q[x])
 
     def plot(self) -> "Figure":
         """Return a matplotlib figure of the region that (O, C) fills, with this pair in it."""
@@ -136,50 +134,11 @@ class Exploration:
             raise ValueError("a pair with symbols has no place in the plot: give numbers")
         return region((float(self.overlap), float(self.meeting_probability)))
 
-    def _sections(self) -> dict[str, list[tuple[str, str, Expr]]]:
-        """Return the rows under each heading: a label as text, the same in LaTeX, and a value."""
-        shares = list(self.gap_by_pair.items())
-        if not self.is_symbolic:
-            shares.sort(key=lambda share: -share[1])
-        gap = [(f"states {x}, {y}", rf"\text{{states {x}, {y}}}", v) for (x, y), v in shares]
-        if rest := gap[_SHOWN_PAIRS:]:
-            label = f"{len(rest):,} more"
-            gap[_SHOWN_PAIRS:] = [(label, rf"\text{{{label}}}", sympy.Add(*(r[2] for r in rest)))]
-        return {
-            "meeting probabilities": [
-                (f"{name}  {method}", rf"{name}\ \text{{({method})}}", self.couplings[method])
-                for name, method in METHODS.items()
-            ],
-            "bounds": [
-                ("C ≥ O²", r"C \ge O^2", self.bounds["O^2"]),
-                ("C ≤ O", r"C \le O", self.bounds["O"]),
-                ("C ≤ (Σ √(p q))²", r"C \le (\sum \sqrt{pq})^2", self.bounds["BC^2"]),
-            ],
-            "the gap, pair by pair": [("O − C", "O - C", self.gap), *gap],
-        }
-
     def __repr__(self) -> str:
-        lines = [f"{n} = {', '.join(map(_text, law))}" for n, law in (("p", self.p), ("q", self.q))]
-        lines += ["wherever none of these is negative"] * self.is_symbolic
-        for heading, rows in self._sections().items():
-            lines += ["", heading]
-            lines += [f"  {label:<17}{_with_decimal(value)}" for label, _, value in rows]
-        holds, reason = self.equality.holds, self.equality.reason
-        verdict = {True: "C = O", False: "C < O"}.get(holds) or f"C = O iff {holds}"
-        return "\n".join([*lines, "", f"{verdict}: {reason}"])
+        return display.as_text(self)
 
     def _repr_latex_(self) -> str:
-        rows = [
-            rf"{name} & \left({', '.join(map(_latex, law))}\right)"
-            for name, law in (("p", self.p), ("q", self.q))
-        ]
-        for heading, section in self._sections().items():
-            rows.append(rf"\textbf{{{heading}}} &")
-            rows += [f"{label} & {_latex(value)}" for _, label, value in section]
-        holds, reason = self.equality.holds, self.equality.reason
-        verdict = {True: "C = O", False: "C < O"}.get(holds) or rf"C = O \iff {sympy.latex(holds)}"
-        rows.append(rf"{verdict} & \text{{{reason}}}")
-        return r"$$\begin{array}{ll}" + r" \\ ".join(rows) + r"\end{array}$$"
+        return display.as_latex(self)
 
 
 def explore(p: Weights, q: Weights) -> Exploration:
@@ -195,38 +154,8 @@ def explore(p: Weights, q: Weights) -> Exploration:
         require_at_most(len(pair.p), MAX_SYMBOLIC_STATES, "states with symbols", "give fractions")
         return pair
     require_at_most(len(pair.p), MAX_STATES, "states to explore", instead)
-    bits = len(pair.p) * sum(map(_bits, (*pair.p, *pair.q))) // 2
+    bits = (
+        len(pair.p) * sum(sympy.Rational(mass).q.bit_length() for mass in (*pair.p, *pair.q)) // 2
+    )
     require_at_most(bits, MAX_BARKER_BITS, "bits in an answer", f"round the weights, or {instead}")
     return pair
-
-
-def _tidy(value: Expr) -> Expr:
-    tidy: Expr = value if value.is_Rational else sympy.factor(value)
-    return tidy
-
-
-def _bits(value: Expr) -> int:
-    return sum(int(number.q).bit_length() for number in value.atoms(sympy.Rational))
-
-
-def _is_long(value: Expr) -> bool:
-    return bool(value.is_number) and _bits(value) > _SHOWN_BITS
-
-
-def _decimal(value: Expr) -> str:
-    return f"≈ {value.evalf(6)}"
-
-
-def _text(value: Expr) -> str:
-    return _decimal(value) if _is_long(value) else str(value)
-
-
-def _with_decimal(value: Expr) -> str:
-    plain = _is_long(value) or value.is_Integer or not value.is_number
-    return _text(value) if plain else f"{value} {_decimal(value)}"
-
-
-def _latex(value: Expr) -> str:
-    if _is_long(value):
-        return rf"\approx {sympy.latex(value.evalf(6))}"
-    return str(sympy.latex(value))

@@ -25,6 +25,8 @@ def answer(question: Question) -> Decision:
     if isinstance(outcome, Witness):
         reason = f"false on {deduction.in_words(len(outcome.p))}, as the spec confirms"
         return Decision(question.claim, "refuted", reason, witness=outcome)
+    if outcome and names_size(question.claim):  # What was proved has a number in place of n.
+        outcome = replace(outcome, states=question.states)
     if outcome and needs:
         each = (_provided(needs[:k], need) for k, need in enumerate(needs))
         defined = _settle(all_of(*each), question)
@@ -38,8 +40,6 @@ def answer(question: Question) -> Decision:
         outcome = defined and deduction.joined(claim, outcome, defined)
     if not outcome:
         return question.unknown()
-    if names_size(question.claim):  # What was proved has a number in place of n.
-        outcome = replace(outcome, states=question.states)
     return Decision(question.claim, "proved", outcome.reason, outcome.scope, outcome.theorems)
 
 

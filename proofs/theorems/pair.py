@@ -108,8 +108,10 @@ PAIR = Setting(
 )
 
 
-def pair_on(states: int) -> Setting:
-    """Return the setting with the number of states fixed."""
+def pair_on(states: int | None) -> Setting:
+    """Return the setting with the number of states fixed, unless it is None."""
+    if states is None:
+        return PAIR
     return replace(
         PAIR,
         hypotheses=(*PAIR.hypotheses, equal(n, states)),

@@ -201,7 +201,7 @@ _OTHER = indices(m)[1]
 _W_OTHER = entry("w", _OTHER)
 B2 = Result(
     "B2",
-    "A count that is the floor or the ceiling of N w varies no more than a multinomial count",
+    "A count of mean N w that is its floor or its ceiling varies no more than a multinomial count",
     WEIGHTS,
     (f * (1 - f) <= N * w * (1 - w),),
     _floor_or_ceiling,

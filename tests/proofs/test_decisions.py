@@ -111,6 +111,12 @@ def test_a_claim_without_a_value_somewhere_is_neither_proved_nor_refuted(claim):
     assert spec.coupling.overlap(decision.undefined_at.p, decision.undefined_at.q) == 0
 
 
+def test_a_claim_that_names_n_is_said_to_hold_at_that_size_only():
+    assert answer("C <= n O/3", 3).scope == "3 states"
+    assert "wherever it has a value (3 states)" in answer("C/O <= n/3", 3).reason
+    assert answer("C/(1 + O) <= n/3", 3).scope == "3 states"
+
+
 def test_a_radicand_must_be_non_negative_at_the_size_asked_about():
     assert answer("sqrt(C - O) >= 0").undefined_at.values == {"O": "1/2", "C": "1/4"}
     assert answer("sqrt(C - O) >= 0", 2).scope == "2 states"

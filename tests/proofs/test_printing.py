@@ -3,7 +3,8 @@ from fractions import Fraction
 import pytest
 
 from mcoracle.proofs.core.terms import entry, equal, forall, implies, total, when
-from mcoracle.proofs.notation import Printer, absolute, maximum, minimum, root
+from mcoracle.proofs.notation import absolute, maximum, minimum, root
+from mcoracle.proofs.printing import Printer
 from mcoracle.proofs.theorems.pair import DOUC, PAIR, p, q, x, y
 
 a, b, c = map(entry, "abc")
