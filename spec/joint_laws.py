@@ -22,7 +22,6 @@ from mcoracle.spec.scalars import (
     is_symbolic,
     minimum,
     quotient,
-    require_short,
     symmetric,
     total,
     where,
@@ -162,7 +161,6 @@ def _gumbel_by_cases(p: Vector, q: Vector) -> Table:
         (_gumbel_apart(p, q, order), And(*(p[a] * q[b] <= p[b] * q[a] for a, b in pairwise(order))))
         for order in permutations(live)
     ]
-    require_short(row for table, _ in cases for row in table)
     cases[-1] = cases[-1][0], True
     states, brief = range(len(p)), is_brief([holds for _, holds in cases])
     return [

@@ -59,7 +59,7 @@ def expressions(values: Iterable[Scalar]) -> tuple[Expr, ...]:
 
 def matrix(rows: Table) -> ImmutableMatrix:
     """Return `rows` as a sympy matrix."""
-    require_short(rows)
+    require_at_most(nodes(rows), MAX_NODES, "parts in a symbolic result", FEWER_SYMBOLS)
     # Over QQ, sympy would reduce each entry again when it is stored, and whenever it is read.
     entries = [list(expressions(row)) for row in rows]
     sparse = DomainMatrix(entries, (len(rows), len(rows[0])), EXRAW, fmt="sparse")
@@ -173,11 +173,6 @@ def nodes(rows: Iterable[Vector]) -> int:
 def is_brief(values: Sequence[Scalar | Condition]) -> bool:
     """Return whether sympy should try to compare these. On long ones it is slow, and seldom can."""
     return nodes([values]) <= _NODES_TO_COMPARE
-
-
-def require_short(rows: Iterable[Vector]) -> None:
-    """Refuse formulas that would take minutes to print, or to compute with."""
-    require_at_most(nodes(rows), MAX_NODES, "parts in a symbolic result", FEWER_SYMBOLS)
 
 
 def common_denominator(values: Vector, budget: Budget) -> Scalar:

@@ -115,7 +115,7 @@ MISUSES = {
     "n must be a whole number, not True": lambda: systematic([1], True, RNG),
     "n must be a whole number, not '2'": lambda: particle_filter(finite(), "2", RNG),
     "n must be a whole number, not nan": lambda: sample_paths(finite(), np.nan, RNG),
-    "n must be a whole number, not -inf": lambda: systematic([1], -np.inf, RNG),
+    "n must be a whole number, not .*-inf": lambda: systematic([1], np.float64("-inf"), RNG),
     "n is 10,000,.*,000, past the limit": lambda: systematic([1], Fraction(10**400), RNG),
     "n is 50,000,001, past the limit": lambda: systematic([1], 50_000_001, RNG),
     "size must be at least 1": lambda: douc([1], [1], RNG, -1),

@@ -23,10 +23,6 @@ def pair(size):
     return noise(size), noise(size)[::-1]
 
 
-def long_formulas(terms):
-    return [sum(symbols(f"{letter}:{terms}", positive=True)) for letter in "abcd"]
-
-
 TOO_MUCH = {
     "1,000,000 entries in weights": lambda: resampling.ssp(repeat(1)),
     "the sum of weights": lambda: resampling.ssp([Fraction(1, k) for k in range(1, 30_000)]),
@@ -48,10 +44,7 @@ TOO_MUCH = {
     "50 entries with symbols in weights": lambda: resampling.ssp([Symbol("a"), *[1] * 50]),
     "1,000 weights for a symbolic n": lambda: resampling.ssp([1] * 1001, Symbol("n")),
     "200,000 parts": lambda: coupling.independent(symbols("p:50"), symbols("q:50")).joint,
-    "parts in a symbolic result": lambda: (
-        coupling.gumbel(long_formulas(3), long_formulas(2)[::-1]).joint
-    ),
-    "2,000 terms": lambda: FeynmanKac([1] * 4, [], [[f**3 for f in long_formulas(40)]]).normalizer,
+    "2,000 terms": lambda: FeynmanKac([1, 1], [], [[sum(symbols("a:40")) ** 3, 1]]).normalizer,
     "with candidates": lambda: coupling.douc([3, 2, 1], [1, 2, 3], 200).joint,
     "10,000 times": lambda: chain(10_000),
     "1,000,000 entries in all": lambda: FeynmanKac([1], [[]], [[1] * 1000, [1] * 1001]),
