@@ -28,6 +28,7 @@ def pick(options: Sequence[_Option]) -> st.SearchStrategy[_Option]:
 _MASSES = pick([1, 2, 3, 0, 4, 5, 7, 0, 1, 10, 13, 29, 100, 997, 613, 10**6])
 _POSITIVE = pick([1, 2, 3, 5, 12, 40])
 _ENTRIES = pick([1, 2, 0, 3, 5, 0, 12, 40])
+_SPARE = pick([0, 0, 0, 1])  # a proposal where the kernel is zero
 _POTENTIALS = pick([1, 2, 3, 0, Fraction(1, 2), 7, 20])
 
 
@@ -76,5 +77,7 @@ def _models(draw: st.DrawFn, max_states: int, max_moves: int) -> FeynmanKac:
         potential[state] = potential[state] or 1
     proposals = kernels
     if draw(st.booleans()):
-        proposals = [[[m and draw(_POSITIVE) for m in row] for row in rows] for rows in kernels]
+        proposals = [
+            [[draw(_POSITIVE if m else _SPARE) for m in row] for row in rows] for rows in kernels
+        ]
     return FeynmanKac(kernels[0][0], kernels[1:], potentials, proposals[0][0], proposals[1:])

@@ -7,8 +7,8 @@ from time import perf_counter
 
 import numpy as np
 
-from mcoracle.checks.questions import Located, against, faults, hazards, standing
-from mcoracle.checks.survey import Survey
+from mcoracle.checks.questions import Located, against, hazards, standing
+from mcoracle.checks.survey import UNBOUNDED, Survey
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.judge.figures import counted
 from mcoracle.judge.sampled import FEWEST_DRAWS, Effort, SampledTrial
@@ -52,7 +52,7 @@ class Large:
     def check(self) -> Check:
         """Stop at the first fault."""
         for trial, laws in self._trials():
-            found = faults(trial)
+            found = self._survey.faults_in(trial)
             refuted = {law: against(law, [trial]) for law in laws}
             self._laws = [law for law in self._laws if not refuted.get(law)]
             finding = next(
@@ -71,6 +71,7 @@ class Large:
         summary += f", equal weights at {self._even_sizes} of the sizes to {EVEN_SIZES[-1]}"
         others = len(self._survey.beyond) + len(self._run.family.stress(self._run.dtype))
         summary += f" and {counted(others, 'other input')}; {counted(self._calls, 'call')}"
+        summary += f"; {UNBOUNDED}" * self._survey.unbounded
         return Check("large", "pass", "statistical", summary)
 
     def _trials(self) -> Iterator[tuple[Trial, Sequence[Hypothesis]]]:

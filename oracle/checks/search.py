@@ -45,8 +45,8 @@ class _Search:
             self.known[case] = self._trial(case)
         if (trial := self.known[case]) is None:
             return False
-        checks = self.wanted or set(self.survey.faults)
-        if any(found.trial is trial for check in checks for found in self.survey.faults[check]):
+        faults = self.survey.faults
+        if any(f.trial is trial for check in self.wanted or faults for f in faults.get(check, ())):
             return True
         return not self.wanted and bool(self.law and against(self.law, [trial]))
 

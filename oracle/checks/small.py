@@ -5,7 +5,7 @@ from itertools import islice
 from statistics import median_low
 
 from mcoracle.checks.questions import Located, against, standing
-from mcoracle.checks.survey import Survey
+from mcoracle.checks.survey import UNBOUNDED, Survey
 from mcoracle.families.case import Hypothesis
 from mcoracle.judge.betting import POWER
 from mcoracle.judge.exact import ExactTrial
@@ -61,6 +61,8 @@ def _traced(trials: list[ExactTrial], unit: str) -> str:
     limits = [trial.resolution(trial.case.means) for trial in trials]
     if finite := [limit for limit in limits if limit < math.inf]:
         text += f", with no bias above {max(finite):.0e} {unit}"
+        if (typical := median_low(finite)) < max(finite) / 100:
+            text += f", and none above {typical:.0e} on {sum(x <= typical for x in finite)} of them"
     if loose := len(limits) - len(finite):
         text += f"; on {loose} of them rounding could hide a mean that is too low"
     if any(trial.ideal for trial in trials):
@@ -83,7 +85,10 @@ def _sampled(trials: list[SampledTrial], unit: str) -> str:
     text += f" is caught with probability {POWER}"
     text += f" on {sum(limit <= typical for limit in limits)} of them" * (len(limits) > 1)
     text += f", and of {max(limits):.2g} on all" * (typical < max(limits) < 1)
-    return text + trials[0].case.means.wording.proviso
+    text += trials[0].case.means.wording.proviso
+    if loose := len(limits) - len(useful):
+        text += f"; on {loose} of them a mean that is too low may not show"
+    return text
 
 
 def _resolution(survey: Survey) -> str:
@@ -94,6 +99,7 @@ def _resolution(survey: Survey) -> str:
     parts = [_traced(exact, unit)] if exact else []
     parts += [_sampled(sampled, unit)] if sampled else []
     if sampled:
+        parts += [UNBOUNDED] * survey.unbounded
         parts.append(f"not traced because {_clause(str(survey.obstacle))}")
     elif survey.partial:
         most = max(trial.unexplored for trial in survey.partial)
@@ -115,7 +121,8 @@ def _is_blind(trial: Trial) -> bool:
 
 def _unbiased(survey: Survey) -> Check:
     check = _verdict(survey, "unbiased", _resolution(survey))
-    if check.verdict == "pass" and all(map(_is_blind, _unbroken(survey))):
+    # To pass the bound is no fault, and no other input would mend it.
+    if check.verdict == "pass" and not survey.unbounded and all(map(_is_blind, _unbroken(survey))):
         why = "no bias was seen, but even a gross one could hide; try a smaller input or more draws"
         return Check("unbiased", "inconclusive", None, why)
     return check

@@ -8,9 +8,12 @@ from mcoracle.checks.questions import Located, faults
 from mcoracle.checks.run import Run
 from mcoracle.families.case import Case
 from mcoracle.judge.exact import ExactTrial
-from mcoracle.judge.sampled import Effort
+from mcoracle.judge.sampled import Effort, SampledTrial
 from mcoracle.judge.trial import Trial
+from mcoracle.report import Finding
 from mcoracle.tracing import Untraceable
+
+UNBOUNDED = "its estimate can pass the assumed bound, so samples show only a mean that is too high"
 
 # A subject earns `exact` only if all cases with so few plain paths are traced to the end.
 _CORE_BRANCHING = math.log(64.5)
@@ -32,6 +35,7 @@ class Survey:
         self.shortened: Sequence[Case] = ()  # parts of a lone case, checked beside it
         self.faults: dict[str, list[Located]] = defaultdict(list)
         self.obstacle = run.subject.opaque  # why some case was sampled
+        self.unbounded = False  # it has passed a ceiling that was only assumed
         self._overruns: list[float] = []
         self._growth = 0.0  # log paths over branching, on the last case traced
 
@@ -88,7 +92,24 @@ class Survey:
 
     def record(self, trial: Trial, complete: bool = True) -> None:
         """Keep a trial's faults, and the trial itself if it is complete."""
-        for check, finding in faults(trial).items():
+        for check, finding in self.faults_in(trial).items():
             self.faults[check].append(Located(finding, trial))
         if complete:
             self.trials.append(trial)
+
+    def faults_in(self, trial: Trial) -> dict[str, Finding]:
+        """Judge a trial. Once the subject passes an assumed ceiling, no sample relies on one."""
+        if self.unbounded and isinstance(trial, SampledTrial):
+            trial.case = trial.case.without_bound()
+        found, claims = faults(trial), trial.case.means
+        if self.unbounded or not (claims.wording.proviso and trial.passes_ceiling(claims)):
+            return found
+        self.unbounded = True
+        sampled = [earlier for earlier in self.trials if isinstance(earlier, SampledTrial)]
+        for check, located in list(self.faults.items()):
+            located[:] = [fault for fault in located if fault.trial not in sampled]
+            if not located:
+                del self.faults[check]
+        for earlier in sampled:
+            self.record(earlier, complete=False)
+        return self.faults_in(trial)

@@ -122,6 +122,10 @@ class Case(ABC):
         """Return this case with a few statistics, which a pilot run may help to choose."""
         return self
 
+    def without_bound(self) -> "Case":
+        """Return this case with claims that take no ceiling for granted."""
+        return self
+
     def shortened(self, pilot: Callable[["Case"], Rows | None]) -> Sequence["Case"]:
         """Return parts of this input that resolve more, if pilot runs show that it takes them."""
         return []

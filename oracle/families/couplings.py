@@ -33,7 +33,11 @@ _DESIGNED: dict[str, list[tuple[list[int], list[int]]]] = {
         ([3, 1, 3], [0, 1, 0]),
     ],
     "a running sum that rounds below 1": [([1] * 10 + [0], [0, 4, 1] + [0] * 7 + [2])],
-    "a shortcut for nearly equal laws": [([10**6, 10**6 + 1], [10**6 + 1, 10**6])],
+    "a shortcut for nearly equal laws": [
+        ([10**6, 10**6 + 1], [10**6 + 1, 10**6]),
+        ([27, 23], [23, 27]),
+    ],
+    "a rejection loop that is cut short": [([99, 1, 0], [99, 0, 1])],
     "a truncated draft": [([10, 12, 9], [96, 3, 1]), ([1, 10**6, 10**3], [10**6, 1, 10**6])],
 }
 

@@ -18,12 +18,15 @@ _WORDING = Wording(
     "{} is too high",
     "{} is too low",
     "{} is always zero",
-    ", assuming bootstrap or guided weights, and any look-ahead within the range of G",
+    ", assuming that no estimate is over twice what bootstrap, guided or auxiliary weights allow",
 )
 _USEFUL_ALLOWANCE = 1 / 4
 _LARGEST_LOG = 300.0  # ratios are cut here, so that their squares stay finite
 _SHORT = ((0, 2), (1, 2), (1, 3), (2, 1), (2, 2))  # last times, with the most particles for each
 _SCALE = 2**32
+# Where all potentials are equal the bound is Z itself. A right estimate with any noise of its own
+# passes that about every other run, yet a few runs that all stay under it would look conclusive.
+_HEADROOM = 2
 
 
 def _parts(outputs: Rows) -> tuple[Rows, Rows, Rows]:
@@ -47,20 +50,31 @@ def _log_largest_factor(step: Step) -> float:
     return largest - math.log(guesses[guesses > 0].min())
 
 
+def _can_hide_mass(step: Step) -> bool:
+    """Return whether a look-ahead can be next to zero at a state that has a future.
+
+    It may be the potential where the particle stands, or where one of its moves leads.
+    """
+    dead = step.potential == 0
+    return bool(((step.kernel @ ~dead > 0) & (dead | (step.kernel @ dead > 0))).any())
+
+
 @dataclass(frozen=True)
 class FilterCase(ModelCase):
     """An outcome is Ẑ/Z, then Ẑ/Z times each state's share of the final weight (NaN if unknown)."""
 
-    sampled: bool = field(default=False, kw_only=True)
+    unbounded: bool = field(default=False, kw_only=True)
 
     @property
     def needs_focus(self) -> bool:
-        # Next to a zero potential a look-ahead can be as small as it likes, so that runs too rare
-        # to be sampled carry much of the mean. Tracing sees those runs.
-        return not all(step.potential.all() for step in self.steps[1:])
+        # Runs too rare to be sampled may then carry much of the mean. Tracing sees those runs.
+        return any(map(_can_hide_mass, self.steps[1:]))
 
     def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
-        return replace(self, sampled=True)
+        return self.without_bound()
+
+    def without_bound(self) -> Case:
+        return self if self.unbounded else replace(self, unbounded=True)
 
     def _until(self, time: int, n: int, scale: int = 1) -> "FilterCase":
         model = self.model
@@ -156,8 +170,8 @@ class FilterCase(ModelCase):
         # A logarithm is rounded in proportion to its size, and exp turns that into a ratio.
         logs = sum(np.abs(np.log(s.potential[s.potential > 0])).max() for s in self.steps)
         drift = self.rounding(len(self.steps), self.n) * (1 + float(logs))
-        ceiling = math.exp(min(log_ceiling + drift, _LARGEST_LOG))
-        if self.allowance * ceiling <= _USEFUL_ALLOWANCE and not self.sampled:
+        ceiling = _HEADROOM * math.exp(min(log_ceiling + drift, _LARGEST_LOG))
+        if self.allowance * ceiling <= _USEFUL_ALLOWANCE and not self.unbounded:
             allowance = self.allowance * ceiling + drift
             return Claims(means, lambda rows: rows[:, columns], ceiling, allowance, _WORDING)
         # On a long model the bound is so loose that its allowance would excuse anything.

@@ -53,6 +53,17 @@ _MODELS: dict[str, tuple[Any, ...]] = {
     # after resampling then make Ẑ too high, which sampling shows best.
     "one in 8": ([1, 7], [_STAY], [[20, 1], [3, 1]]),
     "one in 32": ([1, 31], [_STAY], [[45, 1], [3, 1]]),
+    "one in 4": ([1, 3], [_STAY], [[100, 1], [1, 30]]),
+    # Uneven twice over, then not. With no potential above 1, a factor that is lost raises Ẑ.
+    "uneven twice": ([2, 3], [_STAY] * 3, [[1, "1/12"], ["1/12", 1], [1, "1/3"], ["1/4", 1]]),
+    "one in 8, twice": ([1, 7], [_STAY] * 3, [[1, "1/20"], ["1/100", 1], [1, "1/3"], ["1/4", 1]]),
+    "uneven, guided": ([2, 3], [_STICKY], [[12, 1], [1, 6]], [2, 3], [_RESTLESS]),
+    "uneven by degrees, moving": ([2, 3], [_STAY, _STICKY], [[3, 1], [4, 1], [1, 6]]),
+    "a wasted move": ([1, 2], [[[1, 0], [1, 2]]], [[2, 1], [1, 3]], [1, 2], [_RESTLESS]),
+    "a late zero": ([1, 1], [_STAY], [[2, 1], [1, 0]]),
+    "a light survivor": ([1, 1], [_STAY], [[10**4, 1], [1, 10**4]]),
+    "eleven fixed moves": ([2, 3], [_STAY] * 11, [[2, 1], [1, 3]] * 6),
+    "six states": ([1] * 6, [[[1, 2, 3, 4, 5, 6]] * 6], [[1] * 6, [6, 5, 4, 3, 2, 1]]),
     "nearly even": ([1, 1], [_STAY], [[11, 10], [2, 1]]),
 }
 
@@ -63,6 +74,8 @@ _FILTER_CASES = {
         ("guided", 2),
         ("a rare start", 2),
         ("rare moves", 2),
+        ("a wasted move", 2),
+        ("uneven, guided", 3),
     ],
     "a wrong formula, or reused randomness": [("one move", 2), ("mirrored", 2), ("even", 2)],
     "a wrong time index": [
@@ -71,8 +84,15 @@ _FILTER_CASES = {
         ("three moves", 1),
         ("three fixed moves", 2),
         ("two guided moves", 2),
+        ("eleven fixed moves", 2),
     ],
-    "extinction and zero weights": [("extinction", 2), ("no mass", 2), ("a dead state", 2)],
+    "extinction and zero weights": [
+        ("extinction", 2),
+        ("no mass", 2),
+        ("a dead state", 2),
+        ("a late zero", 2),
+    ],
+    "pruned weights, or a truncated proposal": [("a light survivor", 2), ("six states", 1)],
     "carried weights": [
         ("uneven", 3),
         ("uneven, mirrored", 3),
@@ -81,6 +101,8 @@ _FILTER_CASES = {
         ("nearly even", 2),
         ("one in 8", 8),
         ("one in 32", 32),
+        ("uneven twice", 3),
+        ("one in 8, twice", 8),
     ],
     "stale or shared state": [("three states", 3), ("one move", 3), ("two moves", 5)],
 }
@@ -93,7 +115,12 @@ _CONDITIONAL_CASES = {
         ("two guided moves", 2),
         ("three fixed moves", 2),
     ],
-    "zero weights": [("extinction", 2), ("a dead state", 2)],
+    "zero weights": [("extinction", 2), ("a dead state", 2), ("a wasted move", 2)],
+    "a slip in the branch that resamples": [
+        ("uneven, guided", 3),
+        ("uneven by degrees, moving", 3),
+        ("one in 4", 5),
+    ],
     "resampling that is not conditioned on the reference": [
         ("uneven", 3),
         ("three states", 3),

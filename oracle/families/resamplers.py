@@ -35,7 +35,7 @@ _DESIGNED: dict[str, list[tuple[list[int], int]]] = {
     ],
     "a running sum that rounds below 1": [([1] * 10, 1), ([1] * 10 + [0], 2), ([1] * 6, 2)],
     "n above the number of weights": [([1, 2], 5), ([4, 1, 2], 5), ([9, 1, 14, 4, 3], 64)],
-    "a shortcut for nearly equal weights": [([10**6, 10**6 + 1], 2)],
+    "a shortcut for nearly equal weights": [([10**6, 10**6 + 1], 2), ([3, 2], 2)],
     "very small weights": [
         ([1, 4 * 10**10, 6 * 10**10], 2),
         ([1, 997], 2),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import compress
 from math import inf, lcm
 from typing import TYPE_CHECKING
 
@@ -96,6 +97,14 @@ class ExactTrial:
         observed = f"this has chance {chance_text(chances[text])} on each call"
         finding = self._finding(text, observed, NO_BREACH[kind], chances[text])
         return Breached(finding, sum(chances.values()) > self.case.allowance)
+
+    def passes_ceiling(self, claims: Claims) -> bool:
+        """Return whether the paths that pass the ceiling have more mass than the allowance."""
+        if self._rows is None:
+            return False
+        above = (claims.values(self._rows) > claims.ceiling).any(axis=1)
+        mass = Fraction(sum(compress(self._masses, above)), self._denominator)
+        return mass > self.case.allowance
 
     def resolution(self, claims: Claims) -> float:
         """Return the bias in any one mean, in the claims' unit, that `wrong_mean` rules out."""

@@ -85,6 +85,10 @@ class SampledTrial:
         finding = self._commonest(kind)
         return Breached(finding, fault is not None) if finding else None
 
+    def passes_ceiling(self, claims: Claims) -> bool:
+        """Return whether any run so far has passed the ceiling."""
+        return bool((self._values(claims)[0] > claims.ceiling).any())
+
     def resolution(self, claims: Claims) -> float:
         """Return the bias in any one mean, in the claims' unit, that the planned draws catch."""
         values, judged = self._values(claims)

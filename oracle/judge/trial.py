@@ -38,6 +38,9 @@ class Trial(Protocol):
     def breach(self, kind: BreachKind) -> Breached | None:
         """Return the likeliest breach of this kind."""
 
+    def passes_ceiling(self, claims: Claims) -> bool:
+        """Return whether a statistic passes its ceiling, more often than rounding explains."""
+
     def resolution(self, claims: Claims) -> float:
         """Return the bias that `wrong_mean` would catch; inf if it is blind on one side."""
 

@@ -71,7 +71,7 @@ class Question:
         return Decision(self.claim, "unknown", reason)
 
 
-def decide(claim: str, states: int | None = None, seconds: float = DEFAULT_SECONDS) -> Decision:
+def decide(claim: str, states: int | None = None, timeout: float = DEFAULT_SECONDS) -> Decision:
     """Decide whether `claim` holds for all p and q: on any number of states, or on `states`.
 
     >>> print(decide("C >= O^2"))
@@ -84,20 +84,20 @@ def decide(claim: str, states: int | None = None, seconds: float = DEFAULT_SECON
             f"states must be a whole number from 1 to {MAX_STATES:,}, not {states!r}: "
             "leave it out to ask about every size"
         )
-    if not (isinstance(seconds, int | float) and 0 < seconds <= MAX_SECONDS):
+    if not (isinstance(timeout, int | float) and 0 < timeout <= MAX_SECONDS):
         raise ValueError(
-            f"the time limit must be above 0 and at most {MAX_SECONDS:,} seconds, not {seconds!r}"
+            f"the time limit must be above 0 and at most {MAX_SECONDS:,} seconds, not {timeout!r}"
         )
     count = None if states is None else int(states)
     parse(claim, count)
-    question = Question(" ".join(claim.split()), count, time.time() + seconds)
+    question = Question(" ".join(claim.split()), count, time.time() + timeout)
     try:
         # z3 and sympy can overrun any limit of their own. A process can always be stopped.
         worker = subprocess.run(
             [sys.executable, "-P", "-m", "mcoracle.proofs.explorer.worker"],
             input=pickle.dumps(question),
             capture_output=True,
-            timeout=seconds,
+            timeout=timeout,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
     except subprocess.TimeoutExpired:

@@ -260,3 +260,24 @@ def test_a_flood_of_messages_does_not_hide_a_breach_of_the_other_kind():
     results = [*(OSError(i) for i in range(100)), np.array([IMPOSSIBLE])]
     trial = sampling(lambda *_: results, Effort(101, 101))
     assert trial.breach("support").finding.claim == "impossible"
+
+
+def test_the_ceiling_is_passed_by_any_statistic_of_any_sampled_run():
+    two = claims(1, 1, ceiling=2)
+    assert cycling({(0, 0): 255, (0, 3): 1}).passes_ceiling(two)
+    assert not cycling({(0, 0): 255, (2, 2): 1}).passes_ceiling(two)
+
+
+@pytest.mark.parametrize(
+    ("row", "chance", "passes"), [((0, 3), 2, True), ((0, 3), 1, False), ((2, 2), 2, False)]
+)
+def test_a_traced_law_passes_the_ceiling_only_with_more_mass_than_the_allowance(
+    row, chance, passes
+):
+    traced = law({(0, 0): 1 - F(chance, 8), row: F(chance, 8)})
+    trial = ExactTrial(case(allowance=1 / 8), [traced])
+    assert trial.passes_ceiling(claims(1, 1, ceiling=2)) is passes
+
+
+def test_a_law_with_no_outcome_passes_no_ceiling():
+    assert exact({(MALFORMED,): 1}).passes_ceiling(claims(1)) is False

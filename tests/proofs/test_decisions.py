@@ -150,13 +150,13 @@ def test_the_affinity_of_a_witness_is_the_one_that_the_theorems_speak_of():
 
 
 def test_decide_answers_from_a_process_of_its_own():
-    decision = proofs.decide("c = o", states=np.int64(2), seconds=120)
+    decision = proofs.decide("c = o", states=np.int64(2), timeout=120)
     assert decision and str(decision) == "proved: c = o\n  for 2 states only, from A2-two-states"
 
 
 def test_the_time_limit_stops_a_solver_that_ignores_its_own():
     start = time.monotonic()
-    decision = proofs.decide("C >= min(" + "O^999, " * 30 + "O)", seconds=1.5)
+    decision = proofs.decide("C >= min(" + "O^999, " * 30 + "O)", timeout=1.5)
     assert not decision and decision.verdict == "unknown" and "time limit" in decision.reason
     assert time.monotonic() - start < 10  # Left alone, it would walk 2^30 subterms.
 
@@ -177,4 +177,4 @@ def test_a_bad_number_of_states_is_refused(states):
 @pytest.mark.parametrize("seconds", [0, -1, math.nan, math.inf, None])
 def test_a_bad_time_limit_is_refused(seconds):
     with pytest.raises(ValueError, match="the time limit must be"):
-        proofs.decide("C <= O", seconds=seconds)
+        proofs.decide("C <= O", timeout=seconds)

@@ -4,6 +4,7 @@ The subjects import nothing from mcoracle. Importing a module registers its spec
 """
 
 from zoo import (  # noqa: F401
+    faulty_branches,
     faulty_conditional_filters,
     faulty_couplings,
     faulty_filters,

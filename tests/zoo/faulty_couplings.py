@@ -164,3 +164,24 @@ def barker_for_douc(p, q, rng):
 def douc_for_maximal(p, q, rng):
     """Claims to be maximal, which Douc's coupling is only while p/q takes two values."""
     return douc(p, q, rng)
+
+
+@coupling.fails("unbiased", WRONG_FORMULA)
+def rejection_cut_short(p, q, rng):
+    """Takes the 20th proposal, accepted or not, and draws from a generator of its own."""
+    rng = np.random.default_rng(rng.integers(2**63))
+    x = draw(p, rng)
+    if rng.random() * p[x] < q[x]:
+        return x, x
+    for _ in range(20):
+        y = draw(q, rng)
+        if rng.random() * q[y] >= p[y]:
+            break
+    return x, y
+
+
+@coupling.fails("unbiased", WRONG_FORMULA)
+def untraceably_close_enough(p, q, rng):
+    """Always meets if the laws are within 0.1, and draws from a generator of its own."""
+    x, y = draft_and_verify(p, q, np.random.default_rng(rng.integers(2**63)))
+    return (y if abs(p - q).sum() < 0.2 and p[y] > 0 else x), y

@@ -16,6 +16,7 @@ from zoo.draws import (
 )
 from zoo.right_resamplers import multinomial, residual_stratified, stratified, systematic
 from zoo.specimen import (
+    CARRIED_WEIGHTS,
     CDF_ENDS,
     CONTRACT,
     PRECISION,
@@ -273,3 +274,11 @@ def systematic_when_large(weights, n, rng):
 def shared_offset_when_large(weights, n, rng):
     """Claims to be stratified and is systematic above 1,000 offspring."""
     return (systematic if n > 1000 else stratified)(weights, n, rng)
+
+
+@resampler.fails("unbiased", CARRIED_WEIGHTS)
+def untraceably_skipped_when_nearly_even(weights, n, rng):
+    """Keeps every particle if the ESS is over 0.95 n, and draws from a generator of its own."""
+    if n == len(weights) and 0.95 * n * (weights**2).sum() < 1:
+        return np.arange(n)
+    return systematic(weights, n, np.random.default_rng(rng.integers(2**63)))

@@ -82,6 +82,35 @@ def untraceable_look_ahead(model, n, rng):
 
 
 @particle_filter.passes()
+def sharp_look_ahead(model, n, rng):
+    """Look ahead by the eighth power of the mean potential, which passes the assumed bound."""
+
+    def renew(stage, *rest):
+        sharp = (stage.kernel @ stage.potential / stage.potential.max()) ** 8
+        return look_ahead(stage._replace(kernel=np.eye(len(sharp)), potential=sharp), *rest)
+
+    return run_filter(stages(model), n, rng, renew=renew)
+
+
+@particle_filter.passes()
+def defensive_proposal(model, n, rng):
+    """Mix a twentieth of the uniform law into each move, so that even equal potentials vary."""
+    times = [s._replace(proposal=0.95 * s.kernel + 0.05 / len(s.potential)) for s in stages(model)]
+    return run_filter(times, n, rng, guided_step, resampling(systematic))
+
+
+@particle_filter.passes()
+def noisy_potentials(model, n, rng):
+    """Weigh by an unbiased estimate of each potential."""
+
+    def step(stage, parents, rng):
+        states, increments = bootstrap_step(stage, parents, rng)
+        return states, increments * rng.uniform(0.99, 1.01, n)
+
+    return run_filter(stages(model), n, rng, step, resampling(systematic))
+
+
+@particle_filter.passes()
 def fully_adapted(model, n, rng):
     """Look ahead, then move by the locally optimal proposal."""
 
