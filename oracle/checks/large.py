@@ -8,7 +8,8 @@ from time import perf_counter
 import numpy as np
 
 from mcoracle.checks.questions import Located, against, hazards, standing
-from mcoracle.checks.survey import UNBOUNDED, Survey
+from mcoracle.checks.summaries import UNBOUNDED
+from mcoracle.checks.survey import Survey
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.judge.figures import counted
 from mcoracle.judge.sampled import FEWEST_DRAWS, Effort, SampledTrial

@@ -13,8 +13,6 @@ from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
 from mcoracle.tracing import Untraceable
 
-UNBOUNDED = "its estimate can pass the assumed bound, so samples show only a mean that is too high"
-
 # A subject earns `exact` only if all cases with so few plain paths are traced to the end.
 _CORE_BRANCHING = math.log(64.5)
 _OVERRUNS = 3
