@@ -36,6 +36,7 @@ class Finding:
     replay: str = ""
     chance: Fraction | None = None
     hint: str = ""
+    assumed: bool = False  # it holds only if the estimate keeps under the assumed bound
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class Check:
             return printable(f"{self.verdict.upper()} {self.name}: {self.summary}")
         lines = []
         for finding in self.findings:
-            lines.append(f"{self.verdict.upper()} {self.name}: {finding.claim}")
+            claim = self.summary if self.verdict == "inconclusive" else finding.claim
+            lines.append(f"{self.verdict.upper()} {self.name}: {claim}")
             for field in ("input", "observed", "required", "evidence", "replay"):
                 lines.append(f"  {field:<9} {getattr(finding, field)}")
             lines += [f"  hint      {finding.hint}"] * bool(finding.hint)

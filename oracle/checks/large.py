@@ -8,7 +8,6 @@ from time import perf_counter
 import numpy as np
 
 from mcoracle.checks.questions import Located, against, hazards, standing
-from mcoracle.checks.summaries import UNBOUNDED
 from mcoracle.checks.survey import Survey
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.judge.figures import counted
@@ -54,6 +53,8 @@ class Large:
         """Stop at the first fault."""
         for trial, laws in self._trials():
             found = self._survey.faults_in(trial)
+            if self._survey.unbounded:
+                found = {check: finding for check, finding in found.items() if not finding.assumed}
             refuted = {law: against(law, [trial]) for law in laws}
             self._laws = [law for law in self._laws if not refuted.get(law)]
             finding = next(
@@ -72,7 +73,8 @@ class Large:
         summary += f", equal weights at {self._even_sizes} of the sizes to {EVEN_SIZES[-1]}"
         others = len(self._survey.beyond) + len(self._run.family.stress(self._run.dtype))
         summary += f" and {counted(others, 'other input')}; {counted(self._calls, 'call')}"
-        summary += f"; {UNBOUNDED}" * self._survey.unbounded
+        if self._survey.unbounded:
+            summary += "; it can pass the assumed bound, so a low estimate would not show"
         return Check("large", "pass", "statistical", summary)
 
     def _trials(self) -> Iterator[tuple[Trial, Sequence[Hypothesis]]]:

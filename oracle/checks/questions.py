@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mcoracle.families.case import Hypothesis
+from mcoracle.families.case import USEFUL_ALLOWANCE, Hypothesis
 from mcoracle.judge.claims import BreachKind
 from mcoracle.judge.trial import Trial, refutation
 from mcoracle.report import Finding
 
 BREACH_KINDS: tuple[BreachKind, ...] = ("contract", "support")
+_SMALL_SHORTFALL = 0.05
 
 
 class Located(NamedTuple):
@@ -29,6 +30,16 @@ def faults(trial: Trial) -> dict[str, Finding]:
         if (breach := trial.breach(kind)) and breach.fault:
             found[kind] = breach.finding
     return {check: finding for check, finding in found.items() if finding}
+
+
+def is_blind(trial: Trial) -> bool:
+    """Return whether a mean could be grossly wrong, and not show."""
+    claims = trial.case.means
+    if not claims.means:
+        return False
+    if claims.allowance > USEFUL_ALLOWANCE * claims.unit:
+        return True
+    return trial.resolution(claims) >= 1 and trial.shortfall(claims) > _SMALL_SHORTFALL
 
 
 def hazards(trial: Trial) -> list[Located]:

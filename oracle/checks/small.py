@@ -1,13 +1,13 @@
 """The verdicts of `contract`, `unbiased`, `support` and `law`, from a survey of small inputs."""
 
+from dataclasses import replace
+
 from mcoracle.checks import summaries
-from mcoracle.checks.questions import Located, against, standing
+from mcoracle.checks.questions import Located, against, is_blind, standing
 from mcoracle.checks.survey import Survey
 from mcoracle.judge.figures import counted
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Check, EvidenceKind
-
-_MOST_ROUNDING = 1 / 4  # in float32, the allowance on a very wide input excuses any bias
 
 
 def _simplicity(trial: Trial) -> tuple[bool, int, float, int]:
@@ -31,28 +31,47 @@ def _unbroken(survey: Survey) -> list[Trial]:
     return sorted((trial for trial in survey.trials if trial not in broken), key=_simplicity)
 
 
+def _doubt(survey: Survey, name: str) -> str:
+    """Return what looks wrong for this check on most inputs, not counting shortened ones."""
+    trials = [trial for trial in _unbroken(survey) if not _is_shortened(survey, trial)]
+    doubts = [text for trial in trials if (text := trial.case.doubts(trial.average).get(name))]
+    return doubts[0] if 2 * len(doubts) > len(trials) else ""
+
+
+def _is_shortened(survey: Survey, trial: Trial) -> bool:
+    return any(trial.case.text == case.text for case in survey.shortened)
+
+
+def _excuse(survey: Survey, name: str, found: Located) -> str:
+    """Return why a right subject could give this finding, if it could."""
+    if found.finding.assumed and survey.unbounded:
+        return "that assumes a bound which its estimate was seen to pass"
+    if _is_shortened(survey, found.trial) and not _doubt(survey, name):
+        return "only on the start of your model, which it may not be meant for"
+    return ""
+
+
 def _verdict(survey: Survey, name: str, summary: str) -> Check:
-    if found := survey.faults.get(name):
-        return _failed(survey, name, min(found, key=lambda found: _simplicity(found.trial)))
+    if faults := survey.faults.get(name):
+        found = min(faults, key=lambda f: (_excuse(survey, name, f), _simplicity(f.trial)))
+        check = _failed(survey, name, found)
+        if excuse := _excuse(survey, name, found):
+            return replace(check, verdict="inconclusive", summary=f"{check.summary}, but {excuse}")
+        return check
     if broken := len(survey.trials) - len(_unbroken(survey)):
         if 2 * broken > len(survey.trials):
             return Check(name, "inconclusive", None, "it breaks its contract on most inputs")
         summary += f"; not judged on {counted(broken, 'input')} where the contract breaks"
+    if doubt := _doubt(survey, name):
+        return Check(name, "inconclusive", None, doubt)
     return Check(name, "pass", _evidence(survey), summary)
-
-
-def _is_blind(trial: Trial) -> bool:
-    """Return whether a mean could be wrong by all of itself, and not show."""
-    claims = trial.case.means
-    coarse = claims.allowance > _MOST_ROUNDING * claims.unit
-    return bool(claims.means) and (coarse or trial.resolution(claims) >= 1)
 
 
 def _unbiased(survey: Survey) -> Check:
     check = _verdict(survey, "unbiased", summaries.resolution(survey, _unbroken(survey)))
     # To pass the bound is no fault, and no other input would mend it.
-    if check.verdict == "pass" and not survey.unbounded and all(map(_is_blind, _unbroken(survey))):
-        why = "no bias was seen, but even a gross one could hide; try a smaller input or more draws"
+    if check.verdict == "pass" and not survey.unbounded and all(map(is_blind, _unbroken(survey))):
+        why = "a gross bias could hide; try a smaller input, more particles or more draws"
         return Check("unbiased", "inconclusive", None, why)
     return check
 
@@ -77,7 +96,8 @@ def _law(survey: Survey) -> Check:
         return _verdict(survey, "law", f"it {'has' if whole else 'fits'} the law of {name}")
     if found := against(run.claimed[0], trials):
         return _failed(survey, "law", found)
-    return Check("law", "inconclusive", None, f"no input could test the law of {run.claimed[0]}")
+    why = f"no input could test the law of {run.claimed[0]}; try another input, or none"
+    return Check("law", "inconclusive", None, why)
 
 
 def small_checks(survey: Survey) -> list[Check]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mcoracle.checks import rare
 from mcoracle.checks.large import SIZES, Large
-from mcoracle.checks.questions import standing
+from mcoracle.checks.questions import is_blind, standing
 from mcoracle.checks.replay import Replay
 from mcoracle.checks.run import Run
 from mcoracle.checks.small import small_checks
@@ -21,8 +21,6 @@ from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding, subject_of
 from mcoracle.subjects.reading import Function, Reading
 from mcoracle.subjects.subject import Subject
-
-_COARSE = 0.01  # a lone input that resolves no smaller bias is also checked in shorter forms
 
 
 def _quiet(step: object) -> None:
@@ -74,12 +72,14 @@ def _on_one_input(survey: Survey, case: Case, settled: Mapping[str, Check]) -> I
     run = survey.run
     if not run.subject.takes_n and case != case.one_each():
         raise ValueError("this subject gives one offspring per weight: leave out n")
-    survey.examine([case])
     case = run.fitted(case)
-    if run.claimed and case.needs_focus and survey.trials[0].evidence == "exact":
+    case.require_representable()
+    survey.examine([case])
+    own = survey.trials[0]
+    if run.claimed and case.needs_focus and own.evidence == "exact":
         survey.record(run.sampled(case, run.effort(case), run.claimed))
         survey.obstacle = "its law has too many outcomes to list"
-    if not survey.faults and survey.trials[0].resolution(survey.trials[0].case.means) > _COARSE:
+    if not survey.faults and (is_blind(own) or case.doubts(own.average)):
         survey.shortened = case.shortened(run.pilot)
         survey.examine(survey.shortened)
     yield from small_checks(survey)

@@ -13,8 +13,6 @@ from mcoracle.judge.figures import counted
 from mcoracle.judge.sampled import SampledTrial
 from mcoracle.judge.trial import Trial
 
-UNBOUNDED = "its estimate can pass the assumed bound, so samples show only a mean that is too high"
-
 
 def _clause(sentence: str) -> str:
     """Return it without its full stop, and without its capital unless that starts a name."""
@@ -44,7 +42,10 @@ def _sampled(trials: list[SampledTrial], unit: str) -> str:
     limits = [trial.resolution(trial.case.means) for trial in trials if trial.case.means.means]
     useful = [limit for limit in limits if limit < 1]
     if not useful:
-        return f"{text}, which rules out only a mean that is far too high"
+        text += ", which rules out a mean that is far too high"
+        if (gap := max(trial.shortfall(trial.case.means) for trial in trials)) < math.inf:
+            return f"{text}, and with confidence {POWER} one too low by {gap:g} {unit}"
+        return f"{text}, but not one that is too low"
     typical = median_low(useful)
     text += f"; a bias of {typical:.2g} {unit}"
     text += " (or rather a group's)" * any(trial.case.in_groups for trial in trials)
@@ -65,7 +66,7 @@ def resolution(survey: Survey, trials: list[Trial]) -> str:
     parts = [_traced(exact, unit)] if exact else []
     if sampled:
         parts.append(_sampled(sampled, unit))
-        parts += [UNBOUNDED] * survey.unbounded
+        parts += ["its estimate can pass the assumed bound"] * survey.unbounded
         parts.append(f"not traced because {_clause(str(survey.obstacle))}")
     elif survey.partial:
         most = max(trial.unexplored for trial in survey.partial)

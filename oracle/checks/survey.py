@@ -8,7 +8,7 @@ from mcoracle.checks.questions import Located, faults
 from mcoracle.checks.run import Run
 from mcoracle.families.case import Case
 from mcoracle.judge.exact import ExactTrial
-from mcoracle.judge.sampled import Effort, SampledTrial
+from mcoracle.judge.sampled import Effort
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
 from mcoracle.tracing import Untraceable
@@ -96,18 +96,8 @@ class Survey:
             self.trials.append(trial)
 
     def faults_in(self, trial: Trial) -> dict[str, Finding]:
-        """Judge a trial. Once the subject passes an assumed ceiling, no sample relies on one."""
-        if self.unbounded and isinstance(trial, SampledTrial):
-            trial.case = trial.case.without_bound()
+        """Judge a trial, and note whether the subject passes a ceiling that was only assumed."""
         found, claims = faults(trial), trial.case.means
-        if self.unbounded or not (claims.wording.proviso and trial.passes_ceiling(claims)):
-            return found
-        self.unbounded = True
-        sampled = [earlier for earlier in self.trials if isinstance(earlier, SampledTrial)]
-        for check, located in list(self.faults.items()):
-            located[:] = [fault for fault in located if fault.trial not in sampled]
-            if not located:
-                del self.faults[check]
-        for earlier in sampled:
-            self.record(earlier, complete=False)
-        return self.faults_in(trial)
+        if claims.wording.proviso and not self.unbounded:
+            self.unbounded = trial.passes_ceiling(claims)
+        return found

@@ -8,15 +8,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mcoracle.judge.claims import Claims, Rows
+from mcoracle.judge.claims import Average, Claims, Rows
 
 Pilot: TypeAlias = Callable[[], Rows | None]  # makes a few runs; None if all break the contract
+Averaging: TypeAlias = Callable[[Callable[[Rows], Rows]], Average]
 Mask: TypeAlias = Any  # an array of booleans; numpy types a reduction as maybe a scalar
 
 # A choice among k options compares a draw with a sum of up to k rounded terms. Rounding the input,
 # normalising it, summing it and scaling the draw each move that sum by at most (k + 2) eps / 2.
 # An option has two such boundaries, and a second stage (residual, a ratio) may do it all again.
 _ROUNDINGS = 4 * 2 * 2 / 2
+USEFUL_ALLOWANCE = 1 / 4  # of a statistic's range; more than this would excuse gross faults
 
 
 class Call(NamedTuple):
@@ -122,9 +124,12 @@ class Case(ABC):
         """Return this case with a few statistics, which a pilot run may help to choose."""
         return self
 
-    def without_bound(self) -> "Case":
-        """Return this case with claims that take no ceiling for granted."""
-        return self
+    def doubts(self, average: Averaging) -> dict[str, str]:
+        """Return, by check, what looks wrong in the outcomes though no claim may settle it."""
+        return {}
+
+    def require_representable(self) -> None:  # noqa: B027
+        """Raise ValueError if the input that a subject would get in `dtype` is another one."""
 
     def shortened(self, pilot: Callable[["Case"], Rows | None]) -> Sequence["Case"]:
         """Return parts of this input that resolve more, if pilot runs show that it takes them."""

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcoracle.families.case import Call, Mask, index_faults
+from mcoracle.families.case import Averaging, Call, Mask, index_faults
 from mcoracle.families.distribution import fraction
 from mcoracle.families.model_case import ModelCase
 from mcoracle.judge.claims import Claims, Mean, Rows
@@ -63,6 +63,11 @@ class ConditionalCase(ModelCase):
             for path, chance in self.path_law.items()
         ]
         return Claims(means, lambda rows: rows[:, 1:] == np.arange(len(means)), 1, self.allowance)
+
+    def doubts(self, average: Averaging) -> dict[str, str]:
+        # The bounds of `reach` shrink with every time, until no evidence could meet them.
+        stays = len(self.path_law) > 1 and average(lambda rows: rows[:, 0] != rows[:, 1]).mean == 0
+        return {"support": "no run changed the path"} if stays else {}
 
     def _arrivals(self) -> Rows:
         """Return, for each path, a lower bound on the chance of moving to it from any other.

@@ -73,7 +73,9 @@ class CouplingCase(Case):
             if not self.grouped:
                 groups = {f"state {i}": np.arange(len(law)) == i for i in range(len(law))}
             else:
-                groups = law.groups("state")
+                # A mix of the two laws is furthest from either on this group.
+                surplus = {"the states where p > q": self.p.floats > self.q.floats}
+                groups = law.groups("state") | surplus
             for label, group in groups.items():
                 if chance := law.chance(group):
                     event = f"{name} in {label}".replace(" in state ", " = ")

@@ -85,6 +85,9 @@ class Distribution:
         groups[f"the group of odd {noun}s"] = index % 2 == 1
         light = self.floats <= np.sort(self.floats[alive])[len(alive) // 4]
         groups[f"the lightest quarter of the {noun}s"] = light
+        descending = np.sort(self.floats)[::-1]
+        middle = descending[np.searchsorted(descending.cumsum(), 1 / 2)]
+        groups[f"the group of the heaviest {noun}s"] = self.floats >= middle
         return groups
 
     @property

@@ -8,11 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot
+from mcoracle.families.case import USEFUL_ALLOWANCE, Averaging, Call, Case, Hypothesis, Mask, Pilot
 from mcoracle.families.distribution import fraction
 from mcoracle.families.model_case import ModelCase, Step
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording
-from mcoracle.spec import FeynmanKac
 
 _WORDING = Wording(
     "{} is too high",
@@ -20,9 +19,8 @@ _WORDING = Wording(
     "{} is always zero",
     ", assuming that no estimate is over twice what bootstrap, guided or auxiliary weights allow",
 )
-_USEFUL_ALLOWANCE = 1 / 4
 _LARGEST_LOG = 300.0  # ratios are cut here, so that their squares stay finite
-_SHORT = ((0, 2), (1, 2), (1, 3), (2, 1), (2, 2))  # last times, with the most particles for each
+_LOW_BY, _LOW_BY_ERRORS = 0.05, 8  # a mean that is short by both of these is in doubt
 _SCALE = 2**32
 # Where all potentials are equal the bound is Z itself. A right estimate with any noise of its own
 # passes that about every other run, yet a few runs that all stay under it would look conclusive.
@@ -71,36 +69,25 @@ class FilterCase(ModelCase):
         return any(map(_can_hide_mass, self.steps[1:]))
 
     def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
-        return self.without_bound()
+        return replace(self, unbounded=True)
 
-    def without_bound(self) -> Case:
-        return self if self.unbounded else replace(self, unbounded=True)
+    def _is_followed(self, pilot: Callable[[Case], Rows | None]) -> bool:
+        # A filter with its own data built in ignores `model`, and is right only on the whole of
+        # it. Its Ẑ/Z falls by _SCALE at each time when the potentials grow by that.
+        last = self.model.horizon
+        plain, scaled = pilot(self), pilot(self._until(last, lambda value: _SCALE * value))
+        if plain is None or scaled is None or plain[:, 0].max() > math.exp(_LARGEST_LOG - 1):
+            return False
+        return bool(scaled[:, 0].max() * _SCALE ** (last + 1 / 2) > plain[:, 0].max())
 
-    def _until(self, time: int, n: int, scale: int = 1) -> "FilterCase":
-        model = self.model
-        start = FeynmanKac(
-            model.initial,
-            model.transitions[:time],
-            [[scale * value for value in row] for row in model.potentials[: time + 1]],
-            model.proposal_initial,
-            model.proposal_transitions[:time],
-        )
-        return FilterCase(start, min(n, self.n), dtype=self.dtype)
-
-    def shortened(self, pilot: Callable[[Case], Rows | None]) -> Sequence[Case]:
-        """Return the model's first times, with few particles, where the bound on Ẑ is tight."""
-
-        def is_followed(time: int, n: int) -> bool:
-            # A filter with its own data built in ignores `model`, and is right only on the whole
-            # of it. Its Ẑ/Z falls by _SCALE at each time when the potentials grow by that.
-            plain, scaled = pilot(self._until(time, n)), pilot(self._until(time, n, _SCALE))
-            if plain is None or scaled is None:
-                return False
-            return bool(scaled[:, 0].max() * _SCALE ** (time + 1 / 2) > plain[:, 0].max())
-
-        sizes = [(time, n) for time, n in _SHORT if time <= self.model.horizon]
-        cases = dict.fromkeys(self._until(*size) for size in sizes if is_followed(*size))
-        return [case for case in cases if case != self]
+    def doubts(self, average: Averaging) -> dict[str, str]:
+        mean, error = average(lambda rows: rows[:, 0])
+        if any(self._masses) and 1 - mean > max(_LOW_BY, _LOW_BY_ERRORS * error):
+            return {
+                "unbiased": f"its estimate averages {mean:.2g} of Z; it is too low, or the rest"
+                " lies in runs too rare to see, which more particles would mend"
+            }
+        return {}
 
     @cached_property
     def calls(self) -> Sequence[Call]:
@@ -171,11 +158,11 @@ class FilterCase(ModelCase):
         logs = sum(np.abs(np.log(s.potential[s.potential > 0])).max() for s in self.steps)
         drift = self.rounding(len(self.steps), self.n) * (1 + float(logs))
         ceiling = _HEADROOM * math.exp(min(log_ceiling + drift, _LARGEST_LOG))
-        if self.allowance * ceiling <= _USEFUL_ALLOWANCE and not self.unbounded:
+        if self.allowance * ceiling <= USEFUL_ALLOWANCE and not self.unbounded:
             allowance = self.allowance * ceiling + drift
             return Claims(means, lambda rows: rows[:, columns], ceiling, allowance, _WORDING)
         # On a long model the bound is so loose that its allowance would excuse anything.
-        cut = min(ceiling, max(4, _USEFUL_ALLOWANCE**4 / self.allowance))
+        cut = max(4, USEFUL_ALLOWANCE**4 / self.allowance)
 
         def values(rows: Rows) -> Rows:
             return np.minimum(rows[:, columns], cut)

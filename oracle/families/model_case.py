@@ -1,9 +1,11 @@
 """What the cases of filters and conditional filters share: a model and a number of particles."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from mcoracle.reading.model_file import model_text
 from mcoracle.spec import FeynmanKac
 
 _PASTEABLE = 2000
+_SHORT = ((0, 2), (1, 2), (1, 3), (2, 2))  # last times, with the most particles for each
 
 
 class Model(NamedTuple):
@@ -84,6 +87,46 @@ class ModelCase(Case):
     def options(self) -> dict[str, str] | None:
         model = model_text(self.model)
         return {"model": model, "n": str(self.n)} if len(model) <= _PASTEABLE else None
+
+    def _until(self, time: int, changed: Callable[[Any], Any] = lambda value: value) -> Self:
+        """Return the case on the times up to this one, with each potential changed."""
+        model = self.model
+        start = FeynmanKac(
+            model.initial,
+            model.transitions[:time],
+            [list(map(changed, row)) for row in model.potentials[: time + 1]],
+            model.proposal_initial,
+            model.proposal_transitions[:time],
+        )
+        return replace(self, model=start)
+
+    def _is_followed(self, pilot: Callable[[Case], Rows | None]) -> bool:
+        return pilot(self) is not None
+
+    def shortened(self, pilot: Callable[[Case], Rows | None]) -> Sequence[Case]:
+        """Return the model's first times, with few particles, where every bound is tight."""
+        starts = dict.fromkeys(
+            replace(self._until(time), n=min(n, self.n))
+            for time, n in _SHORT
+            if time <= self.model.horizon
+        )
+        return [case for case in starts if case != self and case._is_followed(pilot)]
+
+    def require_representable(self) -> None:
+        limits = np.finfo(self.dtype)
+        low, high, eps = (Fraction(float(x)) for x in (limits.tiny, limits.max, limits.eps))
+        values = {fraction(x, "the model") for row in self.model.potentials for x in row} - {0}
+        lost = False
+        if min(values, default=low) < low:  # harmless, unless Z needs them
+            flushed = self._until(
+                self.model.horizon, lambda x: x if fraction(x) >= low else 0
+            ).model
+            lost = fraction(flushed.normalizer) < fraction(self.model.normalizer) * (1 - eps)
+        if lost or max(values, default=0) > high:
+            raise ValueError(
+                f"the potentials do not fit in {self.dtype}, which runs from {limits.tiny:.0e} to"
+                f" {limits.max:.0e}: divide those of each time by their largest"
+            )
 
     @property
     def width(self) -> int:

@@ -4,11 +4,12 @@ Small inputs get the spec's law, outcome by outcome. Large ones are compared wit
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import groupby, permutations, product
+from itertools import pairwise, product
 from operator import add
 from typing import TYPE_CHECKING
 
@@ -51,12 +52,21 @@ def _order(hypothesis: Hypothesis, weights: Distribution) -> list[int]:
     return sorted(alive, key=lambda i: _SORT_SIGN[hypothesis.order] * weights.masses[i])
 
 
-def _ties(hypothesis: Hypothesis, weights: Distribution) -> list[list[int]]:
-    """Return the particles of positive weight, in order, in runs that a sort may permute."""
-    order = _order(hypothesis, weights)
-    if not hypothesis.order:
-        return [[i] for i in order]
-    return [list(run) for _, run in groupby(order, key=weights.masses.__getitem__)]
+def _pooling(hypothesis: Hypothesis, masses: Sequence[int]) -> Callable[[Rows], Rows]:
+    """Return a map that sorts counts, given in the order of `masses`, within runs of equal mass.
+
+    A sort by weight may leave such particles in any order, and this forgets which it chose.
+    """
+    if not hypothesis.order or len(set(masses)) == len(masses):
+        return lambda counts: counts
+    runs = np.cumsum([False, *(a != b for a, b in pairwise(masses))])
+
+    def pooled(counts: Rows) -> Rows:
+        offsets = runs * (counts.max() + 1)
+        within: Rows = np.sort(counts + offsets, axis=1) - offsets
+        return within
+
+    return pooled
 
 
 def _floors(mean: Fraction, allowance: float) -> list[int]:
@@ -68,34 +78,36 @@ def _floors(mean: Fraction, allowance: float) -> list[int]:
 def alternatives(
     hypothesis: Hypothesis, weights: Distribution, n: int, allowance: float
 ) -> Iterator[Claims] | None:
-    """Return a law for each way to break ties and round floors; None if there are too many."""
+    """Return a law for each way to round floors; None if there are too many."""
     if not _applies(hypothesis, weights, n):
         return None
     if hypothesis.name == "killing":  # it alone gives slots to particles of weight zero
         return iter([_claims(_spec_law("killing", weights.masses, n), allowance)])
-    ties = _ties(hypothesis, weights)
-    order = [i for run in ties for i in run]
+    order = _order(hypothesis, weights)
     expected = [n * weights.chances[i] for i in order]
     staged = hypothesis.name in _SECOND_STAGE
     floors = [_floors(mean, allowance) if staged else [0] for mean in expected]
-    ways = math.prod(math.factorial(len(run)) for run in ties) * math.prod(map(len, floors))
-    if ways > _MOST_ALTERNATIVES:
+    if math.prod(map(len, floors)) > _MOST_ALTERNATIVES:
         return None
 
-    def laws() -> Iterator[Claims]:
-        for kept in product(*floors):
-            law = _after_floors(_SECOND_STAGE.get(hypothesis.name, hypothesis.name), expected, kept)
-            for runs in product(*map(permutations, ties)):
-                place = {i: k for k, i in enumerate(i for run in runs for i in run)}
-                placed = {
-                    tuple(
-                        counts[place[i]] if i in place else 0 for i in range(len(weights))
-                    ): chance
-                    for counts, chance in law.items()
-                }
-                yield _claims(placed, allowance)
+    pooled = _pooling(hypothesis, [weights.masses[i] for i in order])
 
-    return laws()
+    def placed(counts: Rows) -> Rows:
+        rows = np.zeros((len(counts), len(weights)), np.int64)
+        rows[:, order] = pooled(counts)
+        return rows
+
+    def claims(kept: Sequence[int]) -> Claims:
+        scheme = _SECOND_STAGE.get(hypothesis.name, hypothesis.name)
+        ordered = _after_floors(scheme, expected, kept)
+        law: dict[tuple[int, ...], Fraction] = defaultdict(Fraction)
+        outcomes = placed(np.array([*ordered])).tolist()
+        for row, chance in zip(outcomes, ordered.values(), strict=True):
+            law[tuple(row)] += chance
+        listed = _claims(law, allowance)
+        return replace(listed, values=lambda rows: listed.values(placed(rows[:, order])))
+
+    return map(claims, product(*floors))
 
 
 def _after_floors(
@@ -134,11 +146,13 @@ class Comparison:
     expected: Rows
     order: list[int]
     reference: Callable[[int], Rows]  # that many rows of counts, in `order`
+    pooled: Callable[[Rows], Rows]
 
     def scores(self, counts: Rows) -> Rows:
         """Return 1, 1/2 or 0 where a run's spread is above, at or below a fresh reference's."""
         theirs, ours = (
-            self._spreads(c) for c in (counts[:, self.order], self.reference(len(counts)))
+            self._spreads(self.pooled(c))
+            for c in (counts[:, self.order], self.reference(len(counts)))
         )
         scores: Rows = (1 + np.sign(theirs - ours)) / 2
         return scores
@@ -173,8 +187,7 @@ def comparisons(
             expected > 0
         )
         jumps = hypothesis.name in _SECOND_STAGE and whole.any()
-        tied = hypothesis.order and len(set(weights.masses) - {0}) < weights.possible.sum()
-        return _applies(hypothesis, weights, n) and not jumps and not tied
+        return _applies(hypothesis, weights, n) and not jumps
 
     def comparison(hypothesis: Hypothesis) -> Comparison:
         order = _order(hypothesis, weights) if hypothesis.order else list(range(len(weights)))
@@ -184,6 +197,12 @@ def comparisons(
             draws = mcoracle.impl.resampling.SCHEMES[hypothesis.name](ordered, n, rng, size=runs)
             return np.array([np.bincount(row, minlength=len(order)) for row in draws], np.float64)
 
-        return Comparison(hypothesis.name, n * ordered, order, reference)
+        return Comparison(
+            hypothesis.name,
+            n * ordered,
+            order,
+            reference,
+            _pooling(hypothesis, [weights.masses[i] for i in order]),
+        )
 
     return {hypothesis: comparison(hypothesis) for hypothesis in filter(unique, claimed)}

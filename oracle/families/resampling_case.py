@@ -9,7 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from mcoracle.families import offspring_laws
-from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot, index_faults
+from mcoracle.families.case import (
+    USEFUL_ALLOWANCE,
+    Call,
+    Case,
+    Hypothesis,
+    Mask,
+    Pilot,
+    index_faults,
+)
 from mcoracle.families.distribution import FEW, Distribution
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording
 
@@ -49,7 +57,7 @@ class ResamplingCase(Case):
 
     @cached_property
     def allowance(self) -> float:
-        return self.rounding(self.n, len(self.weights))
+        return self.rounding(self.n, self.width)  # a grid of n points may be a running sum too
 
     def one_each(self) -> "ResamplingCase":
         return replace(self, n=len(self.weights))
@@ -138,7 +146,7 @@ class _Grouped(ResamplingCase):
         return self._offspring(means, np.arange(len(means)))
 
     def laws(self, hypothesis: Hypothesis) -> Iterable[Claims] | None:
-        if hypothesis not in self.comparisons:
+        if hypothesis not in self.comparisons or self.allowance > USEFUL_ALLOWANCE:
             return None
         start = len(self.groups) + len(offspring_laws.SPREADS) * [*self.comparisons].index(
             hypothesis

@@ -27,6 +27,13 @@ class Mean(NamedTuple):
     required: Fraction
 
 
+class Average(NamedTuple):
+    """An observed mean, and its standard error."""
+
+    mean: float
+    error: float
+
+
 class Wording(NamedTuple):
     """Sentences, with {} for the topic, for a mean that is too high, too low or exactly zero."""
 

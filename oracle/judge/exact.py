@@ -1,17 +1,16 @@
 """Judge a traced law, in exact arithmetic."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import compress
-from math import inf, lcm
+from math import inf, lcm, nan
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcoracle.families.case import Case
-from mcoracle.judge.claims import Breach, BreachKind, Claims, Mean
+from mcoracle.judge.claims import Average, Breach, BreachKind, Claims, Mean, Rows
 from mcoracle.judge.figures import chance_text, counted, with_decimal
 from mcoracle.judge.outcomes import classify, raised
 from mcoracle.judge.trial import NO_BREACH, Breached
@@ -103,8 +102,20 @@ class ExactTrial:
         if self._rows is None:
             return False
         above = (claims.values(self._rows) > claims.ceiling).any(axis=1)
-        mass = Fraction(sum(compress(self._masses, above)), self._denominator)
+        mass = Fraction(sum(self._masses[i] for i in np.flatnonzero(above)), self._denominator)
         return mass > self.case.allowance
+
+    def average(self, value: Callable[[Rows], Rows]) -> Average:
+        """Return the mean of one value for each outcome, over the paths read."""
+        if self._rows is None:
+            return Average(nan, nan)
+        total = sum(self._masses)
+        return Average(np.array([mass / total for mass in self._masses]) @ value(self._rows), 0)
+
+    def shortfall(self, claims: Claims) -> float:
+        """Return the most by which a mean is too low if the unread paths add nothing to it."""
+        gaps = [float(mean.required - observed) for mean, observed, _ in self._means(claims)]
+        return max(gaps, default=inf) / claims.unit
 
     def resolution(self, claims: Claims) -> float:
         """Return the bias in any one mean, in the claims' unit, that `wrong_mean` rules out."""

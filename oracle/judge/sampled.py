@@ -10,7 +10,7 @@ import numpy as np
 
 from mcoracle.families.case import Call, Case, Mask
 from mcoracle.judge import betting
-from mcoracle.judge.claims import Breach, BreachKind, Claims, Rows
+from mcoracle.judge.claims import Average, Breach, BreachKind, Claims, Rows
 from mcoracle.judge.figures import counted, with_decimal
 from mcoracle.judge.outcomes import classify
 from mcoracle.judge.trial import NO_BREACH, Breached
@@ -26,6 +26,7 @@ _NUMBERS_AT_ONCE = 2**21
 _DISTINCT_BREACHES = 16
 # Standard errors at which a deviation earns more draws. It affects power, never the error level.
 _SUSPICIOUS = 3
+_SHORTFALLS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
 class Effort(NamedTuple):
@@ -88,6 +89,32 @@ class SampledTrial:
     def passes_ceiling(self, claims: Claims) -> bool:
         """Return whether any run so far has passed the ceiling."""
         return bool((self._values(claims)[0] > claims.ceiling).any())
+
+    def average(self, value: Callable[[Rows], Rows]) -> Average:
+        """Return the mean of one value for each outcome, and its standard error."""
+        if self._rows is None:
+            return Average(math.nan, math.nan)
+        values, read = value(self._rows), self._counts.sum()
+        mean = self._counts @ values / read
+        return Average(mean, math.sqrt(self._counts @ (values - mean) ** 2) / read)
+
+    def shortfall(self, claims: Claims) -> float:
+        """Return the most by which a mean can be too low, with the confidence POWER.
+
+        To fail a low mean takes a ceiling. To rule one out is to bet that the mean is higher.
+        """
+        values, judged = self._values(claims)
+        required = np.array([float(claims.means[i].required) for i in judged])
+        unread = self.draws - int(self._counts.sum())
+        for gap in _SHORTFALLS if judged else ():
+            limits = required - gap * claims.unit
+            open_ = limits > 0
+            if not open_.any():
+                return gap
+            by_stake = betting.log_wealth(values[:, open_], self._counts, unread, limits[open_])
+            if (betting.averaged(by_stake) > -math.log1p(-betting.POWER)).all():
+                return gap
+        return math.inf
 
     def resolution(self, claims: Claims) -> float:
         """Return the bias in any one mean, in the claims' unit, that the planned draws catch."""
@@ -212,4 +239,4 @@ class SampledTrial:
 
     def _finding(self, claim: str, observed: str, required: str, proviso: str = "") -> Finding:
         evidence = f"statistical: {counted(self.draws, 'call')}{proviso}"
-        return Finding(claim, self.case.text, observed, required, evidence)
+        return Finding(claim, self.case.text, observed, required, evidence, assumed=bool(proviso))

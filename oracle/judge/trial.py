@@ -1,10 +1,10 @@
 """What is known about a subject on one input, whatever the kind of evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from mcoracle.families.case import Case
-from mcoracle.judge.claims import BreachKind, Claims
+from mcoracle.judge.claims import Average, BreachKind, Claims, Rows
 from mcoracle.report import EvidenceKind, Finding
 
 NO_BREACH = {
@@ -40,6 +40,12 @@ class Trial(Protocol):
 
     def passes_ceiling(self, claims: Claims) -> bool:
         """Return whether a statistic passes its ceiling, more often than rounding explains."""
+
+    def average(self, value: Callable[[Rows], Rows]) -> Average:
+        """Return the mean of one value for each outcome. It can raise a doubt, never a fault."""
+
+    def shortfall(self, claims: Claims) -> float:
+        """Return the most by which a mean can be too low, in the claims' unit, given no ceiling."""
 
     def resolution(self, claims: Claims) -> float:
         """Return the bias that `wrong_mean` would catch; inf if it is blind on one side."""

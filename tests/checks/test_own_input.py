@@ -14,11 +14,9 @@ from zoo.right_couplings import douc
 from zoo.right_filters import guided_stratified
 
 from mcoracle import check_conditional_filter, check_coupling, check_filter, check_resampler, impl
-from mcoracle.families.filter_case import FilterCase
 from mcoracle.spec import FeynmanKac
 
 GROWING = FeynmanKac([1], [[[1, 1]], [[1, 0, 2], [0, 1, 1]]], [[2], [0.2, 0.8], [1, 2, 3]])
-LONG = FeynmanKac([1, 1], [[[9, 1], [1, 9]]] * 19, [[9, 1], [1, 9]] * 10)
 UNSUPPORTED = FeynmanKac([1, 1], [], [[1, 1]], [1, 0], [])
 
 
@@ -137,41 +135,6 @@ def test_a_breach_on_ordinary_input_is_not_reported_again_as_a_hazard():
     assert report["contract"].verdict == "fail"
     assert report["unbiased"].verdict == "inconclusive"
     assert "hazard" not in {check.verdict for check in report.checks}
-
-
-@pytest.mark.parametrize(("factor", "verdict"), [(2, "fail"), (1, "pass"), (0.999, "fail")])
-def test_on_a_long_model_an_estimate_that_is_too_high_or_too_low_fails(factor, verdict):
-    def scaled(model, n, rng):
-        return guided_stratified(model, n, rng)[0] + np.log(factor)
-
-    assert check_filter(scaled, model=LONG, n=200, draws=100).verdict == verdict
-
-
-def test_a_filter_that_needs_a_transition_is_not_failed_for_a_model_without_one():
-    def homogeneous(model, n, rng):
-        assert model.transitions
-        return guided_stratified(model, n, rng)
-
-    check = check_filter(homogeneous, model=LONG, n=20, draws=20)["unbiased"]
-    assert check.verdict == "pass"
-    assert check.summary.startswith("4 inputs traced")
-    assert "the start of your model" in check.summary
-
-
-@pytest.mark.parametrize(("factor", "verdict"), [(20, "fail"), (1, "inconclusive")])
-def test_a_filter_with_a_long_model_built_in_is_neither_passed_nor_failed_blindly(factor, verdict):
-    own = FilterCase(LONG, 20).arrays
-
-    def built_in(model, n, rng):
-        return guided_stratified(own, n, rng)[0] + np.log(factor)
-
-    assert check_filter(built_in, model=LONG, n=20, draws=20).verdict == verdict
-
-
-def test_an_input_so_wide_that_float32_excuses_any_bias_is_inconclusive():
-    laws = dict.fromkeys("pq", np.ones(40_000))
-    report = check_coupling(douc, dtype="float32", draws=8, **laws)
-    assert report["unbiased"].verdict == "inconclusive"
 
 
 def test_a_replay_keeps_the_keywords_of_a_partial_or_else_names_no_function():

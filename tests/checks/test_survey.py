@@ -2,6 +2,7 @@ import numpy as np
 from zoo.right_filters import bootstrap
 
 from mcoracle.checks.requests import request
+from mcoracle.checks.small import small_checks
 from mcoracle.checks.suite import start
 from mcoracle.checks.survey import Survey
 from mcoracle.families.filter_case import FilterCase
@@ -10,7 +11,7 @@ from mcoracle.spec import FeynmanKac
 from mcoracle.subjects.binding import Binding
 
 
-def test_a_low_estimate_is_withdrawn_once_the_subject_passes_the_assumed_bound():
+def test_a_low_estimate_is_no_failure_once_the_subject_passes_the_assumed_bound():
     def heavy_tailed(model, n, seed):
         """Unbiased, but for n = 1 half of the mean lies in one run of 1e9."""
         rng = np.random.default_rng(int(seed))
@@ -18,11 +19,9 @@ def test_a_low_estimate_is_withdrawn_once_the_subject_passes_the_assumed_bound()
         return bootstrap(model, n, rng)[0] + np.log(0.5 + 0.5 * (rng.random() < rare) / rare)
 
     subject = Binding(heavy_tailed, FILTER, None, None).subject
-    survey = Survey(start(request("filter", draws=1000), subject))
+    survey = Survey(start(request("filter", draws=8000), subject))
     model = FeynmanKac([1, 1], [], [[1, 1]])
     survey.sample(FilterCase(model, 1))
-    assert list(survey.faults) == ["unbiased"]
+    assert small_checks(survey)[1].verdict == "fail"
     survey.sample(FilterCase(model, 2))
-    survey.sample(FilterCase(FeynmanKac([1, 2], [], [[1, 1]]), 1))
-    assert not survey.faults
-    assert len(survey.trials) == 3
+    assert small_checks(survey)[1].verdict == "inconclusive"

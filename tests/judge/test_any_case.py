@@ -11,7 +11,7 @@ import pytest
 from mcoracle.families.case import Call
 from mcoracle.families.outputs import BrokenContract
 from mcoracle.judge import betting, sampled
-from mcoracle.judge.claims import Claims, Mean, law_claims
+from mcoracle.judge.claims import Claims, Mean, Wording, law_claims
 from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.outcomes import classify
 from mcoracle.judge.sampled import Effort, SampledTrial
@@ -281,3 +281,51 @@ def test_a_traced_law_passes_the_ceiling_only_with_more_mass_than_the_allowance(
 
 def test_a_law_with_no_outcome_passes_no_ceiling():
     assert exact({(MALFORMED,): 1}).passes_ceiling(claims(1)) is False
+
+
+def first(rows):
+    return rows[:, 0]
+
+
+def test_an_average_comes_with_its_standard_error():
+    assert cycling({(0,): 3, (4,): 1}).average(first) == pytest.approx((1, math.sqrt(3 / 256)))
+    assert exact({(0,): "3/8", (4,): "1/8"}, F(1, 2)).average(first) == (1, 0)
+
+
+def test_with_no_outcome_there_is_no_average_and_no_shortfall():
+    for trial in (cycling({(MALFORMED,): 1}), exact({(MALFORMED,): 1})):
+        assert np.isnan(trial.average(first)).all()
+        assert trial.shortfall(claims(1)) == math.inf
+
+
+def test_an_exact_shortfall_is_that_of_the_lowest_mean():
+    trial = exact({(1, 3): "1/2"}, F(1, 2))
+    assert trial.shortfall(claims(1, 3, ceiling=9, unit=4)) == 1.5 / 4
+
+
+@pytest.mark.parametrize("gap", [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, math.inf])
+def test_a_sampled_shortfall_is_the_least_step_that_every_mean_is_seen_to_beat(gap):
+    value = 4 - 4 * min(gap, 0.6) * 0.9
+    trial = cycling({(value, 9): 1}, Effort(20_000, 20_000))
+    trial.wrong_mean(claims(value, 9, ceiling=9))
+    assert trial.shortfall(claims(4, 9, ceiling=9, unit=4)) == gap
+
+
+@pytest.mark.parametrize(("log_wealth", "gap"), [(math.log(101), 0.01), (math.log(99), math.inf)])
+def test_a_shortfall_is_ruled_out_at_a_wealth_of_100(monkeypatch, log_wealth, gap):
+    monkeypatch.setattr(betting, "averaged", lambda by_stake: np.full(len(by_stake), log_wealth))
+    assert cycling({(1,): 1}).shortfall(claims(1)) == gap
+
+
+def test_a_broken_run_counts_as_zero_in_a_shortfall():
+    assert cycling({(1,): 7, (MALFORMED,): 1}).shortfall(claims(1)) == 0.5
+
+
+def test_a_mean_cannot_fall_short_by_more_than_itself():
+    assert cycling({(0,): 1}).shortfall(claims("1/2")) == 0.5
+
+
+def test_only_a_finding_that_rests_on_the_proviso_is_assumed():
+    assuming = claims("1/2", wording=Wording(proviso=", assuming"))
+    assert cycling({(0,): 1}).wrong_mean(assuming).assumed
+    assert not cycling({(1,): 1}).wrong_mean(assuming).assumed
