@@ -118,10 +118,8 @@ class ModelCase(Case):
         values = {fraction(x, "the model") for row in self.model.potentials for x in row} - {0}
         lost = False
         if min(values, default=low) < low:  # harmless, unless Z needs them
-            flushed = self._until(
-                self.model.horizon, lambda x: x if fraction(x) >= low else 0
-            ).model
-            lost = fraction(flushed.normalizer) < fraction(self.model.normalizer) * (1 - eps)
+            kept = self._until(self.model.horizon, lambda x: x if fraction(x) >= low else 0).model
+            lost = fraction(kept.normalizer) < fraction(self.model.normalizer) * (1 - eps)
         if lost or max(values, default=0) > high:
             raise ValueError(
                 f"the potentials do not fit in {self.dtype}, which runs from {limits.tiny:.0e} to"

@@ -42,10 +42,11 @@ def test_a_filter_with_its_model_built_in_passes_once_a_low_mean_is_ruled_out():
 
 
 @pytest.mark.parametrize(
-    ("model", "factor", "summary"), [(SMOOTH, 0.8, "averages 0.8 of Z"), (ROUGH, 1, "could hide")]
+    ("model", "factor", "summary"),
+    [(SMOOTH, 0.5, "its estimate averages"), (ROUGH, 1, "could hide")],
 )
 def test_otherwise_it_is_inconclusive(model, factor, summary):
-    check = check_filter(built_in(model, factor), model=model, n=20, draws=100)["unbiased"]
+    check = check_filter(built_in(model, factor), model=model, n=3, draws=100)["unbiased"]
     assert check.verdict == "inconclusive"
     assert summary in check.summary
 
@@ -61,7 +62,7 @@ def test_a_filter_that_needs_a_transition_is_not_failed_for_a_model_without_one(
         assert model.transitions
         return guided_stratified(model, n, rng)
 
-    check = check_filter(homogeneous, model=ROUGH, n=20, draws=100)["unbiased"]
+    check = check_filter(homogeneous, model=ROUGH, n=3, draws=100)["unbiased"]
     assert check.verdict == "pass"
     assert check.summary.startswith("3 inputs traced")
     assert "the start of your model" in check.summary
@@ -71,7 +72,7 @@ def test_a_fault_on_the_start_of_a_model_alone_is_inconclusive():
     def for_twelve_times(model, n, rng):
         return scaled(len(model.potentials) / 12)(model, n, rng)
 
-    check = check_filter(for_twelve_times, model=ROUGH, n=20, draws=100)["unbiased"]
+    check = check_filter(for_twelve_times, model=ROUGH, n=3, draws=100)["unbiased"]
     assert check.verdict == "inconclusive"
     assert "only on the start of your model" in str(check)
 

@@ -323,6 +323,7 @@ def test_a_broken_run_counts_as_zero_in_a_shortfall():
 
 def test_a_mean_cannot_fall_short_by_more_than_itself():
     assert cycling({(0,): 1}).shortfall(claims("1/2")) == 0.5
+    assert cycling({(0, 0): 1}).shortfall(claims("1/2", 1)) == math.inf
 
 
 def test_only_a_finding_that_rests_on_the_proviso_is_assumed():
