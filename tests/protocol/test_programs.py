@@ -115,12 +115,12 @@ def test_no_answer_is_inconclusive(program, body):
 
 def test_a_rounded_log_is_not_reported_as_a_bias(program):
     def verdict(digits, estimate):
-        command = program(f"return float('%.{digits}g' % math.log({estimate}))")
-        model = "{version=1, initial=[1], transitions=[], potentials=[[3]]}"
+        command = program(f"return float('%.{digits}g' % math.log({estimate}e-300))")
+        model = "{version=1, initial=[1], transitions=[], potentials=[[3e-300]]}"
         return check_command("filter", command, model=model, draws=100).verdict
 
     with pytest.raises(ValueError, match="print 17 digits"):
-        verdict(6, 3)
+        verdict(4, 3)
     assert [verdict(17, 3), verdict(17, 2), verdict(17, 1)] == ["pass", "fail", "fail"]
 
 
