@@ -77,8 +77,7 @@ The evidence is that of the check `unbiased`. The last column holds the check `f
   uses, has the same formula.
 - particles compiles its search with numba, which does not check bounds. Where the checks, which do,
   see an `IndexError`, an ordinary call reads past the end of the weights and raises nothing.
-- A finding with scripted draws names one run that shows it. In float32 ordinary draws may show it
-  too, and often.
+- A finding with scripted draws names one run that shows it, and does not tell how often it happens.
 - The adapter for particles returns `-inf` when every weight is zero, where the library gives NaN.
 
 ## Making this page
