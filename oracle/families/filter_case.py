@@ -61,7 +61,7 @@ def _can_hide_mass(step: Step) -> bool:
 class FilterCase(ModelCase):
     """An outcome is Ẑ/Z, then Ẑ/Z times each state's share of the final weight (NaN if unknown)."""
 
-    unbounded: bool = field(default=False, kw_only=True)
+    sampled: bool = field(default=False, kw_only=True)
 
     @property
     def needs_focus(self) -> bool:
@@ -69,7 +69,7 @@ class FilterCase(ModelCase):
         return any(map(_can_hide_mass, self.steps[1:]))
 
     def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
-        return replace(self, unbounded=True)
+        return replace(self, sampled=True)
 
     def _is_followed(self, pilot: Callable[[Case], Rows | None]) -> bool:
         # A filter with its own data built in ignores `model`, and is right only on the whole of
@@ -158,7 +158,7 @@ class FilterCase(ModelCase):
         logs = sum(np.abs(np.log(s.potential[s.potential > 0])).max() for s in self.steps)
         drift = self.rounding(len(self.steps), self.n) * (1 + float(logs))
         ceiling = _HEADROOM * math.exp(min(log_ceiling + drift, _LARGEST_LOG))
-        if self.allowance * ceiling <= USEFUL_ALLOWANCE and not self.unbounded:
+        if self.allowance * ceiling <= USEFUL_ALLOWANCE and not self.sampled:
             allowance = self.allowance * ceiling + drift
             return Claims(means, lambda rows: rows[:, columns], ceiling, allowance, _WORDING)
         # On a long model the bound is so loose that its allowance would excuse anything.

@@ -156,9 +156,10 @@ class Binding:
         Canonical names settle the arguments, so such a function's rivals differ in the result.
         """
         chosen = self._chosen.reading
-        handed, settled = chosen.role(roles.RANDOMNESS), chosen.is_canonical and chosen.slots
+        handed = chosen.role(roles.RANDOMNESS)
         for reading in self._readings:
-            if str(reading) == str(chosen) or (settled and reading.slots != settled):
+            ruled_out = chosen.is_canonical and reading.slots != chosen.slots
+            if ruled_out or str(reading) == str(chosen):
                 continue
             same_kind = handed not in roles.GENERATORS or reading.role(roles.RANDOMNESS) is handed
             # A loop over weights may never end on log-weights, which were only our guess.
