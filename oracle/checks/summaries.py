@@ -42,10 +42,10 @@ def _sampled(trials: list[SampledTrial], unit: str) -> str:
     limits = [trial.resolution(trial.case.means) for trial in trials if trial.case.means.means]
     useful = [limit for limit in limits if limit < 1]
     if not useful:
-        text += ", which rules out a mean that is far too high"
+        text += ", which shows no mean that is too high"
         if (gap := max(trial.shortfall(trial.case.means) for trial in trials)) < math.inf:
-            return f"{text}, and with confidence {POWER} one too low by {gap:g} {unit}"
-        return f"{text}, but not one that is too low"
+            return f"{text}, and rules out with confidence {POWER} one too low by {gap:g} {unit}"
+        return f"{text}, but cannot rule out one that is too low"
     typical = median_low(useful)
     text += f"; a bias of {typical:.2g} {unit}"
     text += " (or rather a group's)" * any(trial.case.in_groups for trial in trials)
