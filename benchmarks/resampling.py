@@ -6,6 +6,8 @@ from itertools import cycle
 
 import numpy as np
 from particles import resampling as peer  # type: ignore[import-untyped]
+lazy import jax
+lazy from blackjax.smc import resampling
 
 from benchmarks.harness import Row
 from mcoracle.impl.inputs import Floats
@@ -46,9 +48,6 @@ def looped(name: str) -> object:
 
 def vmapped(name: str) -> Callable[[], object]:
     """Return blackjax's scheme on a batch of keys, which are split outside the timing."""
-    import jax
-    from blackjax.smc import resampling  # type: ignore[import-untyped]
-
     batch = jax.jit(jax.vmap(partial(getattr(resampling, name), num_samples=5), in_axes=(0, None)))
     keys, weights = jax.random.split(jax.random.key(0), BATCH), jax.numpy.asarray(FIVE_WEIGHTS)
     return lambda: batch(keys, weights).block_until_ready()

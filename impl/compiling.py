@@ -1,16 +1,15 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 from numba import njit
 from numba.extending import register_jitable
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def kernel[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Compile `function` on its first call, and keep the machine code on disk if possible.
 
     There is no fast-math, so the compiled code rounds exactly as its Python source does. numba
@@ -23,7 +22,9 @@ def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Resul
     return cast(Callable[Parameters, Result], compiled)
 
 
-def subroutine(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def subroutine[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Let kernels call `function`. With no entry point from Python, it compiles faster."""
     register_jitable(error_model="numpy", no_cfunc_wrapper=True)(function)
     return function

@@ -6,7 +6,6 @@ rest given that. All take one row of n weights and return n ancestors.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -16,9 +15,9 @@ from mcoracle.impl.categorical import distribution_functions, draw_one
 from mcoracle.impl.inputs import Floats, Indices
 from mcoracle.impl.offspring import Counts
 
-Conditioned: TypeAlias = Callable[[Floats, int, int, Generator], Indices]
+type Conditioned = Callable[[Floats, int, int, Generator], Indices]
 # Completes the floors from the weights. If b is given, one of the draws is forced to be b.
-TopUp: TypeAlias = Callable[[Floats, Counts, int | None, Generator], Indices]
+type TopUp = Callable[[Floats, Counts, int | None, Generator], Indices]
 
 # A smaller share of the total could vanish from the partial sums, leaving nothing to force.
 SMALLEST_SHARE = 2.0**-50

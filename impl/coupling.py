@@ -4,7 +4,7 @@ Weights and densities need not be normalised. `size=R` gives two arrays of R ind
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -18,11 +18,11 @@ from mcoracle.impl.feynman_kac import States
 from mcoracle.impl.inputs import Floats, Indices, positive_integer, require_generator, run_count
 from mcoracle.impl.weights import normalized
 
-Pair: TypeAlias = tuple[int, int] | tuple[Indices, Indices]
-Sampler: TypeAlias = Callable[[int, Generator], ArrayLike]
-LogDensity: TypeAlias = Callable[[States], ArrayLike]
+type Pair = tuple[int, int] | tuple[Indices, Indices]
+type Sampler = Callable[[int, Generator], ArrayLike]
+type LogDensity = Callable[[States], ArrayLike]
 # Draws that many points from one law, and returns them with log(p/q) at each.
-Source: TypeAlias = Callable[[int], tuple[States, Floats]]
+type Source = Callable[[int], tuple[States, Floats]]
 
 CHUNK = 2**14  # draws made at a time, so that the working arrays stay in the cache
 

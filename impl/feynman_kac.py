@@ -1,7 +1,7 @@
 """What the filters ask of a model, and the model with finitely many states."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +11,7 @@ from mcoracle.impl import categorical
 from mcoracle.impl.inputs import Floats, Indices
 from mcoracle.impl.weights import normalized, real_array, require_non_negative
 
-States: TypeAlias = NDArray[Any]
+type States = NDArray[Any]
 
 
 class Model(Protocol):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Real
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -25,7 +25,7 @@ from mcoracle.impl.schemes import RESAMPLERS, Resampler
 from mcoracle.impl.weights import exponentiate
 from mcoracle.reading.names import choose
 
-Lookahead: TypeAlias = Callable[[int, States], ArrayLike]
+type Lookahead = Callable[[int, States], ArrayLike]
 
 # An ESS that equals the threshold is not below it, even if log and exp have rounded it down.
 ESS_SLACK = 1 - 2.0**-40

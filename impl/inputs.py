@@ -2,13 +2,13 @@
 
 from math import inf
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.int64]
 
 # A sum of m weights is off by at most m·2⁻⁵³ of itself. Up to this limit on both m and n, the
 # expected counts therefore add up to n within 0.28, which residual resampling relies on.

@@ -10,8 +10,6 @@ take their draws in turn from one flat array. Casting an index to `uintp` spares
 a negative one.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy import uintp
 from numpy.typing import NDArray
@@ -19,7 +17,7 @@ from numpy.typing import NDArray
 from mcoracle.impl.compiling import kernel, subroutine
 from mcoracle.impl.inputs import Floats, Indices
 
-Counts: TypeAlias = NDArray[np.int32]
+type Counts = NDArray[np.int32]
 
 BLOCK = 2048  # particles merged at a time, so that the working arrays stay in the cache
 LANES = 8  # stretches of a merge that advance together

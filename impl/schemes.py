@@ -4,7 +4,6 @@ Each returns the n ancestors of every run, one run after another.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +12,7 @@ from mcoracle.impl import offspring
 from mcoracle.impl.inputs import Floats, Indices
 from mcoracle.impl.offspring import Counts
 
-Resampler: TypeAlias = Callable[[Floats, int, int, Generator], Indices]
+type Resampler = Callable[[Floats, int, int, Generator], Indices]
 
 # Up to this n, setting up a merge costs more than the merge saves. A single run merges even so:
 # the difference is lost in the call, and tracing one small run then covers the code for large n.

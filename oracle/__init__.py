@@ -1,52 +1,38 @@
 """Exact verification of resampling schemes, couplings and particle filters."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+# All lazy, so that `--help` and an unrelated pytest run import nothing heavy.
+lazy import mcoracle.impl as impl
+lazy import mcoracle.proofs as proofs
+lazy import mcoracle.protocol as protocol
+lazy import mcoracle.spec as spec
+lazy import mcoracle.strategies as strategies
+lazy from mcoracle.api import (
+    check_conditional_filter,
+    check_coupling,
+    check_filter,
+    check_resampler,
+)
+lazy from mcoracle.pytest_plugin import parametrize_with_checks
+lazy from mcoracle.report import Check, Finding, Report
+lazy from mcoracle.tracing import Law, Untraceable, law_of
+lazy from mcoracle.version import __version__
 
-if TYPE_CHECKING:
-    from mcoracle import impl as impl
-    from mcoracle import proofs as proofs
-    from mcoracle import protocol as protocol
-    from mcoracle import spec as spec
-    from mcoracle import strategies as strategies
-    from mcoracle.api import check_conditional_filter as check_conditional_filter
-    from mcoracle.api import check_coupling as check_coupling
-    from mcoracle.api import check_filter as check_filter
-    from mcoracle.api import check_resampler as check_resampler
-    from mcoracle.pytest_plugin import parametrize_with_checks as parametrize_with_checks
-    from mcoracle.report import Check as Check
-    from mcoracle.report import Finding as Finding
-    from mcoracle.report import Report as Report
-    from mcoracle.tracing import Law as Law
-    from mcoracle.tracing import Untraceable as Untraceable
-    from mcoracle.tracing import law_of as law_of
-
-# Loaded on first use, so that `--help` and an unrelated pytest run import nothing heavy.
-_PACKAGES = ("impl", "proofs", "protocol", "spec", "strategies")
-_HOMES = {
-    "check_conditional_filter": "api",
-    "check_coupling": "api",
-    "check_filter": "api",
-    "check_resampler": "api",
-    "parametrize_with_checks": "pytest_plugin",
-    "Check": "report",
-    "Finding": "report",
-    "Report": "report",
-    "law_of": "tracing",
-    "Law": "tracing",
-    "Untraceable": "tracing",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("mcoracle")
-    if name in _PACKAGES:
-        return import_module(f"mcoracle.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"mcoracle.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'mcoracle' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*_PACKAGES, *_HOMES, "__version__"]
+__all__ = [
+    "Check",
+    "Finding",
+    "Law",
+    "Report",
+    "Untraceable",
+    "__version__",
+    "check_conditional_filter",
+    "check_coupling",
+    "check_filter",
+    "check_resampler",
+    "impl",
+    "law_of",
+    "parametrize_with_checks",
+    "proofs",
+    "protocol",
+    "spec",
+    "strategies",
+]

@@ -7,7 +7,7 @@ that the spec takes, text as typed, or a file; a model may be a `spec.FeynmanKac
 """
 
 from os import PathLike
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from numpy.typing import DTypeLike
 
@@ -19,8 +19,8 @@ from mcoracle.spec.inputs import Weights
 from mcoracle.subjects.reading import Function, name_of
 from mcoracle.subjects.targets import words_for
 
-Vector: TypeAlias = Weights | PathLike[str]
-ModelSource: TypeAlias = FeynmanKac | str | PathLike[str]
+type Vector = Weights | PathLike[str]
+type ModelSource = FeynmanKac | str | PathLike[str]
 
 
 class Options(TypedDict, total=False):

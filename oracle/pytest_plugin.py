@@ -12,18 +12,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+
+lazy import pytest
+lazy from pytest import MarkDecorator
 
 from mcoracle.reading.names import choose
 from mcoracle.report import CHECKS, Report
+from mcoracle.signatures import parameters_of
 from mcoracle.text import printable
+lazy from mcoracle.api import check
 
-if TYPE_CHECKING:  # pytest is optional, and `help(mcoracle)` loads this module
-    from pytest import MarkDecorator
-
-_Function: TypeAlias = Callable[..., Any]
-Subjects: TypeAlias = _Function | Iterable[_Function] | Mapping[str, _Function]
-Reasons: TypeAlias = Mapping[str, str]
+type _Function = Callable[..., Any]
+type Subjects = _Function | Iterable[_Function] | Mapping[str, _Function]
+type Reasons = Mapping[str, str]
 
 
 class HazardWarning(UserWarning):
@@ -39,8 +41,6 @@ class _Subject:
 
     @cached_property
     def outcome(self) -> Report | ValueError:
-        from mcoracle.api import check
-
         try:
             return check(self.family, self.function, **self.options)
         except ValueError as misuse:
@@ -65,8 +65,6 @@ class CheckTest:
         return outcome
 
     def __call__(self) -> None:
-        import pytest
-
         __tracebackhide__ = True
         report = self.report
         check = report[self.name]
@@ -91,7 +89,7 @@ def _label(function: Any) -> str:
 
 def _is_test(function: _Function) -> bool:
     named = inspect.isfunction(function) and function.__name__.startswith("test")
-    return named and "check" in inspect.signature(function).parameters
+    return named and any(p.name == "check" for p in parameters_of(function))
 
 
 def _labelled(groups: Iterable[Subjects]) -> list[tuple[str, _Function]]:
@@ -134,9 +132,7 @@ def _reasons(expected: object) -> dict[str, str]:
     return {choose(name, CHECKS, "check"): reason for name, reason in expected.items()}
 
 
-def _marks(label: str, reason: str | None) -> list["MarkDecorator"]:
-    import pytest
-
+def _marks(label: str, reason: str | None) -> list[MarkDecorator]:
     # Under `-W error` a hazard would otherwise fail, whatever `strict` says.
     marks = [pytest.mark.filterwarnings(f"always::{__name__}.{HazardWarning.__name__}")]
     if reason:  # a misuse is a ValueError, which this does not cover
@@ -152,7 +148,7 @@ def parametrize_with_checks(
     strict: bool = False,
     expected_failures: Reasons | Callable[[Any], Reasons | None] | None = None,
     **options: Any,
-) -> "MarkDecorator":
+) -> MarkDecorator:
     """Run `def test(check): check()` once for each check of each subject.
 
     Subjects are functions, lists of them, or a dict of them by name. `options` are the keywords of
@@ -160,8 +156,6 @@ def parametrize_with_checks(
     `expected_failures` maps a check's name to a reason, or is a function from a subject to such a
     map; a check listed there must fail, be a hazard or be inconclusive.
     """
-    import pytest
-
     __tracebackhide__ = True
     tests = []
     for label, function in _labelled(subjects):

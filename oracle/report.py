@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from textwrap import wrap
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from mcoracle.text import printable
 
-Verdict: TypeAlias = Literal["fail", "inconclusive", "hazard", "pass", "skipped"]
-EvidenceKind: TypeAlias = Literal["exact", "statistical", "direct"]
+type Verdict = Literal["fail", "inconclusive", "hazard", "pass", "skipped"]
+type EvidenceKind = Literal["exact", "statistical", "direct"]
 
 CHECKS = (
     "contract",
@@ -99,7 +99,7 @@ class Report:
         if self.exit_code(strict):
             raise AssertionError(str(self))
 
-    def hinting(self, hint: str) -> "Report":
+    def hinting(self, hint: str) -> Report:
         """Return the report with a likely cause beside each failure."""
         checks = (
             replace(check, findings=tuple(replace(found, hint=hint) for found in check.findings))

@@ -6,16 +6,13 @@ They favour what breaks samplers: zeros, ties and very uneven entries. All shrin
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import TypeVar
 
 from hypothesis import strategies as st
 
 from mcoracle.spec import FeynmanKac
 
-_Option = TypeVar("_Option")
 
-
-def pick(options: Sequence[_Option]) -> st.SearchStrategy[_Option]:
+def pick[Option](options: Sequence[Option]) -> st.SearchStrategy[Option]:
     """Return a strategy for one of the options, which shrinks towards the first.
 
     It draws only booleans. For an integer, hypothesis parses every local module for constants,

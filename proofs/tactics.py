@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import product
-from typing import TypeAlias
 
 from mcoracle.proofs.core import rules
 from mcoracle.proofs.core.evaluation import Values
@@ -14,7 +13,7 @@ from mcoracle.proofs.core.terms import BINDERS, Term, all_of, conditions, equal,
 from mcoracle.proofs.notation import opened
 
 # The coefficient of each product of terms that are not themselves +, −, × or a whole power.
-Polynomial: TypeAlias = dict[tuple[Term, ...], Fraction]
+type Polynomial = dict[tuple[Term, ...], Fraction]
 
 
 def follows(goal: Term, *premises: Step, seconds: float = SOLVER_SECONDS) -> Step:

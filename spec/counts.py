@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import comb
 from operator import add
-from typing import TypeAlias
 
 from mcoracle.spec.limits import Budget
 from mcoracle.spec.scalars import Scalar, Vector, bits
 
-Counts: TypeAlias = tuple[int, ...]
-CountLaw: TypeAlias = dict[Counts, Scalar]
+type Counts = tuple[int, ...]
+type CountLaw = dict[Counts, Scalar]
 
 
 def count_multisets(kinds: int, size: int, cap: int) -> int:

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import repeat
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Add, Expr, Mul, Pow, Rational, default_sort_key
 
 from mcoracle.spec.limits import FEWER_SYMBOLS, MAX_TERMS, require_at_most
 
-Polynomial: TypeAlias = Any  # FLINT's.
-Quotient: TypeAlias = tuple[Polynomial, Polynomial]
+type Polynomial = Any  # FLINT's.
+type Quotient = tuple[Polynomial, Polynomial]
 
 
 def factor(value: Expr) -> Expr:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import TypeAlias
 
 from sympy import Expr, ImmutableMatrix
 
@@ -24,8 +23,8 @@ from mcoracle.spec.scalars import (
     total,
 )
 
-Path: TypeAlias = tuple[int, ...]
-Rows: TypeAlias = tuple[tuple[Expr, ...], ...]
+type Path = tuple[int, ...]
+type Rows = tuple[tuple[Expr, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -209,7 +208,7 @@ class FeynmanKac:
                     if m and m != r and not is_positive(r) and is_positive(m):
                         yield t, x, y
 
-    def with_optimal_proposal(self) -> "FeynmanKac":
+    def with_optimal_proposal(self) -> FeynmanKac:
         """Return the model with the locally optimal proposal, R ∝ M G in each row.
 
         A row in which M G is all zero keeps M. Under this proposal the weight of a move does not

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 from reprlib import repr as brief
-from typing import Any, TypeAlias
+from typing import Any
 
 from sympy import QQ, Expr, Float, MatrixBase, S
 
@@ -23,7 +23,7 @@ from mcoracle.spec.scalars import (
     total,
 )
 
-Weights: TypeAlias = Iterable[Any] | MatrixBase
+type Weights = Iterable[Any] | MatrixBase
 
 _FLOAT_BITS = 53
 

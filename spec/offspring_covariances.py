@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from operator import mul
-from typing import TypeAlias
 
 from mcoracle.spec.scalars import (
     Scalar,
@@ -21,7 +20,7 @@ from mcoracle.spec.scalars import (
     where,
 )
 
-Entry: TypeAlias = Callable[[int, int], Scalar]
+type Entry = Callable[[int, int], Scalar]
 
 
 def _fractional(values: Vector) -> Vector:

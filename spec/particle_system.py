@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from operator import mul
-from typing import TypeAlias
 
 from mcoracle.spec.limits import Budget
 from mcoracle.spec.moves import Move
@@ -26,9 +25,9 @@ from mcoracle.spec.resampling import Rule
 from mcoracle.spec.scalars import Scalar, Vector, bits, is_positive, tidy
 
 # The mass of each value of the product so far. For a moment, one value holds all of the mass.
-Products: TypeAlias = list[tuple[Scalar, Scalar]]
-Runs: TypeAlias = dict[Population, Products]
-Branch: TypeAlias = tuple[dict[Population, Scalar], Products]
+type Products = list[tuple[Scalar, Scalar]]
+type Runs = dict[Population, Products]
+type Branch = tuple[dict[Population, Scalar], Products]
 
 _STEPS_TO_HASH = 8
 

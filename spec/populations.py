@@ -6,7 +6,7 @@ Order is kept only where a later step depends on it: forgetting it merges many p
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from mcoracle.spec.counts import count_multisets, multinomial_law
 from mcoracle.spec.limits import Budget
@@ -14,9 +14,9 @@ from mcoracle.spec.offspring_laws import Tally
 from mcoracle.spec.resampling import Rule
 from mcoracle.spec.scalars import Scalar, Vector, bits
 
-Particle: TypeAlias = tuple[Any, ...]
-Population: TypeAlias = tuple[tuple[Particle, int], ...]
-Children: TypeAlias = Callable[[Particle], Sequence[tuple[Particle, Scalar]]]
+type Particle = tuple[Any, ...]
+type Population = tuple[tuple[Particle, int], ...]
+type Children = Callable[[Particle], Sequence[tuple[Particle, Scalar]]]
 
 _STEPS_PER_POPULATION = 5
 

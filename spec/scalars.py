@@ -7,7 +7,7 @@ or on expressions. Python ints mix with both, but the two never mix with each ot
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from operator import add
-from typing import Any, TypeAlias
+from typing import Any
 
 import sympy
 from sympy import (
@@ -30,10 +30,10 @@ from sympy.polys.matrices import DomainMatrix
 from mcoracle.spec.factoring import factor
 from mcoracle.spec.limits import FEWER_SYMBOLS, MAX_NODES, Budget, require_at_most
 
-Scalar: TypeAlias = Any  # An int, an element of QQ or an Expr: they have no common base class.
-Vector: TypeAlias = Sequence[Scalar]
-Table: TypeAlias = Sequence[Vector]
-Condition: TypeAlias = bool | Boolean
+type Scalar = Any  # An int, an element of QQ or an Expr: they have no common base class.
+type Vector = Sequence[Scalar]
+type Table = Sequence[Vector]
+type Condition = bool | Boolean
 
 _BITS_PER_NODE = 500
 _NODES_TO_COMPARE = 100

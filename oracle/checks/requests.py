@@ -21,8 +21,12 @@ from mcoracle.reading.names import choose
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.inputs import positive_integer
 from mcoracle.spec.limits import require_at_most
+lazy from mcoracle.reading.model_file import read_model
+lazy from mcoracle.reading.weights import read_weights
 
-FAMILIES = {family.name: family for family in (RESAMPLER, COUPLING, FILTER, CONDITIONAL_FILTER)}
+FAMILIES = frozendict(
+    {family.name: family for family in (RESAMPLER, COUPLING, FILTER, CONDITIONAL_FILTER)}
+)
 MOST_PARTICLES = 1_000_000
 MOST_DRAWS = 10**9
 MOST_CANDIDATES = 4
@@ -32,8 +36,6 @@ _DEFAULT_PARTICLES = 3
 
 def _distribution(weights: Any, name: str) -> Distribution:
     if isinstance(weights, str | os.PathLike):
-        from mcoracle.reading.weights import read_weights
-
         weights = read_weights(os.fspath(weights), name=name)
     if hasattr(weights, "__len__") and getattr(weights, "ndim", 1) > 0:
         require_at_most(len(weights), MOST_PARTICLES, f"entries in {name}", "use fewer")
@@ -48,8 +50,6 @@ def _count(n: object, default: int) -> int:
 
 def _model(model: Any) -> FeynmanKac:
     if isinstance(model, str | os.PathLike):
-        from mcoracle.reading.model_file import read_model
-
         model = read_model(model)
     if not isinstance(model, FeynmanKac):
         kind = type(model).__name__

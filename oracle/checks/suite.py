@@ -21,6 +21,7 @@ from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding, subject_of
 from mcoracle.subjects.reading import Function, Reading
 from mcoracle.subjects.subject import Subject
+lazy from mcoracle.checks.search import search
 
 
 def _quiet(step: object) -> None:
@@ -90,8 +91,6 @@ def _on_one_input(survey: Survey, case: Case, settled: Mapping[str, Check]) -> I
 
 
 def _on_all_inputs(survey: Survey, settled: Mapping[str, Check]) -> Iterator[Check]:
-    from mcoracle.checks.search import search  # hypothesis is slow to import
-
     run = survey.run
     survey.examine(run.family.designed())
     designed = [trial.case for trial in survey.trials] + survey.beyond

@@ -55,7 +55,7 @@ def _give_up(code: int, message: str, shown: str) -> int:
 def _run() -> int:
     try:
         code = app(prog_name="mcoracle", standalone_mode=False)
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort, KeyboardInterrupt:
         return INTERRUPTED
     except _UsageError as error:
         if "unexpected extra argument" in error.message:

@@ -15,6 +15,11 @@ from mcoracle.cli.output import JsonOption, print_json, progress
 from mcoracle.isolation.verdicts import TIMEOUT, seconds
 from mcoracle.report import Report
 from mcoracle.text import printable
+lazy from mcoracle.checks.requests import request
+lazy from mcoracle.isolation.functions import Job, check_target
+lazy from mcoracle.protocol.program import check_program
+lazy from mcoracle.reading.saved import read_text
+lazy from mcoracle.reading.weights import MAX_MEGABYTES
 
 _STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")
 _JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
@@ -69,9 +74,6 @@ def _keywords(assignments: list[str]) -> dict[str, object]:
 
 def _without_streams(options: dict[str, Any]) -> dict[str, Any]:
     """Read inputs such as /dev/stdin and <(...) here: the worker does not share them."""
-    from mcoracle.reading.saved import read_text
-    from mcoracle.reading.weights import MAX_MEGABYTES
-
     return {
         key: read_text(value, MAX_MEGABYTES) if str(value).startswith(_STREAMS) else value
         for key, value in options.items()
@@ -81,8 +83,6 @@ def _without_streams(options: dict[str, Any]) -> dict[str, Any]:
 def _of_target(
     family: str, target: str, fixed: list[str], timeout: float | None, options: dict[str, Any]
 ) -> Report:
-    from mcoracle.isolation.functions import Job, check_target
-
     words = [target, *(word for assignment in fixed for word in ("--set", assignment))]
     words += ["--timeout", f"{timeout:g}"] if timeout else []
     job = Job(family, target, _keywords(fixed), _without_streams(options), words)
@@ -98,9 +98,6 @@ def _of_command(
     family: str, command: str, timeout: float | None, options: dict[str, Any]
 ) -> Report:
     with progress(f"starting {printable(command)}") as show:
-        from mcoracle.checks.requests import request
-        from mcoracle.protocol.program import check_program
-
         return check_program(replace(request(family, **options), progress=show), command, timeout)
 
 

@@ -8,6 +8,12 @@ import typer
 from mcoracle.cli import options
 from mcoracle.cli.output import JsonOption, progress
 from mcoracle.reading.names import choose
+lazy from mcoracle.cli import exact_answers, exact_plots
+lazy from mcoracle.reading.model_file import read_model_file
+lazy from mcoracle.reading.weights import read_count, read_weights
+lazy from mcoracle.spec import filtering, limits
+lazy from mcoracle.spec.coupling import METHODS, douc
+lazy from mcoracle.spec.resampling import SCHEMES
 
 app = options.group("Compute exact laws and moments.")
 
@@ -27,10 +33,6 @@ def resampling(
     json: JsonOption = False,
 ) -> None:
     """Show the mean, covariance and law of a scheme's offspring counts."""
-    from mcoracle.cli import exact_answers, exact_plots
-    from mcoracle.reading.weights import read_count, read_weights
-    from mcoracle.spec.resampling import SCHEMES
-
     result = SCHEMES[choose(scheme, SCHEMES, "scheme")](
         read_weights(weights, symbols=True), None if n is None else read_count(n)
     )
@@ -51,10 +53,6 @@ def coupling(
     json: JsonOption = False,
 ) -> None:
     """Show a coupling's joint law, kernel and meeting probability."""
-    from mcoracle.cli import exact_answers, exact_plots
-    from mcoracle.reading.weights import read_weights
-    from mcoracle.spec.coupling import METHODS, douc
-
     method = choose(method, METHODS, "method")
     laws = read_weights(p, symbols=True, name="p"), read_weights(q, symbols=True, name="q")
     if candidates != 1 and method != "douc":
@@ -85,12 +83,6 @@ def particle_filter(
     json: JsonOption = False,
 ) -> None:
     """Show a model's normaliser, targets and support, and the variance of a particle filter."""
-    from mcoracle.cli import exact_answers, exact_plots
-    from mcoracle.reading.model_file import read_model_file
-    from mcoracle.reading.weights import read_count
-    from mcoracle.spec import filtering, limits
-    from mcoracle.spec.resampling import SCHEMES
-
     if law and scheme is None:
         scheme = "multinomial"
     sources = [source for source in (file, model) if source is not None]

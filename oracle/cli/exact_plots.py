@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sympy import Expr
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from mcoracle.cli.figures import rendered
 from mcoracle.files import write_whole
@@ -14,28 +15,23 @@ from mcoracle.spec.coupling import Coupling
 from mcoracle.spec.filtering import ParticleFilter
 from mcoracle.spec.resampling import Resampling
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 _SMALL_SIZES = (1, 2, 3, 4, 5, 6, 8, 12)
 _LARGE_SIZES = 6
 _LEAST_RANGE, _GREATEST_RANGE = 100, 10**12
 
 
-def draw(path: Path, paint: Callable[["Axes"], None]) -> None:
+def draw(path: Path, paint: Callable[[Axes], None]) -> None:
     """Save what `paint` draws."""
     write_whole(path, rendered(path, lambda: _figure(paint)))
 
 
-def _figure(paint: Callable[["Axes"], None]) -> "Figure":
+def _figure(paint: Callable[[Axes], None]) -> Figure:
     try:
-        from matplotlib.figure import Figure
+        figure = Figure(layout="constrained")
     except ImportError:
         raise ValueError(
             '--plot needs matplotlib: in the clone of mcoracle, run pip install ".[plot]"'
         ) from None
-    figure = Figure(layout="constrained")
     paint(figure.subplots())
     return figure
 
@@ -47,7 +43,7 @@ def _floats(values: Iterable[Expr]) -> list[float]:
         raise ValueError("--plot needs numbers, not symbols") from None
 
 
-def counts(axes: "Axes", result: Resampling) -> None:
+def counts(axes: Axes, result: Resampling) -> None:
     """Draw each particle's mean number of offspring, with its standard deviation."""
     spread = [variance**0.5 for variance in _floats(result.variance.flat())]
     axes.errorbar(range(len(spread)), _floats(result.mean.flat()), spread, fmt="o", capsize=3)
@@ -59,7 +55,7 @@ def counts(axes: "Axes", result: Resampling) -> None:
     )
 
 
-def joint_law(axes: "Axes", result: Coupling) -> None:
+def joint_law(axes: Axes, result: Coupling) -> None:
     """Draw the joint law as a heat map."""
     image = axes.imshow([_floats(row) for row in result.joint.tolist()], cmap="Blues", vmin=0)
     axes.figure.colorbar(image, label="probability")
@@ -67,7 +63,7 @@ def joint_law(axes: "Axes", result: Coupling) -> None:
     axes.set(title=f"{result.method} coupling", xlabel="Y ~ q", ylabel="X ~ p")
 
 
-def variances(axes: "Axes", filters: Sequence[ParticleFilter]) -> None:
+def variances(axes: Axes, filters: Sequence[ParticleFilter]) -> None:
     """Draw Var Ẑ / Z² against N, each scheme as far as its limit allows."""
     n, normalizer = filters[0].n, filters[0].model.normalizer
     if not normalizer:

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from mcoracle.reading.names import choose
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-def rendered(path: Path, draw: Callable[[], "Figure"]) -> bytes:
+def rendered(path: Path, draw: Callable[[], Figure]) -> bytes:
     """Return the figure in the format that the path's ending names, which is checked first."""
     kind = choose(path.suffix[1:], ["png", "svg", "pdf"], "ending for a plot")
     content = BytesIO()

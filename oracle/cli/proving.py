@@ -1,10 +1,8 @@
 """`mcoracle prove` and `mcoracle explore`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,10 +12,12 @@ from mcoracle.files import write_whole
 from mcoracle.proofs.explorer.decision import DEFAULT_SECONDS, Decision, Witness, decide
 from mcoracle.reading.names import choose
 from mcoracle.text import printable
-
-if TYPE_CHECKING:
-    from mcoracle.proofs.catalogue import Record
-    from mcoracle.proofs.explorer.exploration import Exploration
+lazy from mcoracle.cli.exact_display import in_full
+lazy from mcoracle.proofs.catalogue import ENTRIES, Record, check, check_all
+lazy from mcoracle.proofs.explorer import exploration
+lazy from mcoracle.proofs.explorer.exploration import Exploration
+lazy from mcoracle.proofs.explorer.plot import region
+lazy from mcoracle.reading.weights import read_weights
 
 _EXIT_CODES = {"proved": 0, "refuted": 1, "unknown": 3}
 
@@ -29,8 +29,6 @@ def prove(
     json: JsonOption = False,
 ) -> None:
     """Check the theorems and refutations, or print one proof."""
-    from mcoracle.proofs.catalogue import ENTRIES, check, check_all
-
     with progress("checking"):
         records = check_all() if theorem is None else [check(choose(theorem, ENTRIES, "theorem"))]
     held = sum(record.holds for record in records)
@@ -113,23 +111,16 @@ def explore(
 
 
 def _read_pair(p: str, q: str) -> Exploration:
-    from mcoracle.proofs.explorer import exploration
-    from mcoracle.reading.weights import read_weights
-
     return exploration.explore(read_weights(p, True, "p"), read_weights(q, True, "q"))
 
 
 def _drawn(pair: Exploration | None, path: Path) -> bytes:
-    from mcoracle.proofs.explorer.plot import region
-
     return rendered(path, pair.plot if pair else region)
 
 
 def _pair_json(pair: Exploration | None) -> dict[str, object]:
     if pair is None:
         return {}
-    from mcoracle.cli.exact_display import in_full
-
     document: dict[str, object] = in_full(
         {
             "p": list(pair.p),

@@ -8,6 +8,8 @@ import typer
 
 from mcoracle.cli.output import JsonOption, print_json, progress
 from mcoracle.text import printable
+lazy from mcoracle.vectors.schema import VERSION
+lazy from mcoracle.vectors.writing import SCHEMA, write_vectors
 
 
 def _folder(out: str) -> Path:
@@ -32,9 +34,6 @@ def vectors(
     """Write exact reference cases, and their schema, as JSON for use in any language."""
     folder = _folder(out)
     with progress("computing the vectors"):
-        from mcoracle.vectors.schema import VERSION
-        from mcoracle.vectors.writing import SCHEMA, write_vectors
-
         written = write_vectors(folder)
     if as_json:
         files = [{"path": str(folder / name), "cases": count} for name, count in written.items()]

@@ -1,57 +1,19 @@
 """`mcoracle verify`: the theorems, the worked examples, and `impl` against the spec."""
 
-from __future__ import annotations
-
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import typer
 
 from mcoracle.cli.output import JsonOption, console, print_json, progress
-
-if TYPE_CHECKING:
-    from mcoracle.proofs.catalogue import Record
-    from mcoracle.report import Finding
-    from mcoracle.verification.results import Result
-    from mcoracle.verification.worked import Example
-
-
-@dataclass(frozen=True)
-class _Suite:
-    theorems: list[Record]
-    examples: list[Example]
-    samplers: list[Result]
-    missing_support: list[Finding]
-
-    @property
-    def support_holds(self) -> bool:
-        return len(self.missing_support) == 2  # both the bias and the state that is never reached
-
-    @property
-    def holds(self) -> bool:
-        return (
-            self.support_holds
-            and all(theorem.holds for theorem in self.theorems)
-            and all(example.holds for example in self.examples)
-            and not any(result.problems for result in self.samplers)
-        )
+lazy from mcoracle.cli.tables import table
+lazy from mcoracle.verification.suite import Suite, run_suite
 
 
 def verify(as_json: JsonOption = False) -> None:
     """Check the theorems, the worked examples and every sampler that mcoracle ships."""
     with progress("checking the theorems") as show:
-        from mcoracle.proofs import check_all
-        from mcoracle.verification import results
-        from mcoracle.verification.samplers import samplers
-        from mcoracle.verification.worked import worked_examples
-
-        suite = _Suite(
-            check_all(),
-            worked_examples(),
-            [results.verify(sampler, show) for sampler in samplers()],
-            results.missing_support(),
-        )
+        suite = run_suite(show)
     if as_json:
         print_json(_document(suite))
     else:
@@ -63,7 +25,7 @@ def _verdict(holds: bool) -> str:
     return "pass" if holds else "fail"
 
 
-def _document(suite: _Suite) -> dict[str, object]:
+def _document(suite: Suite) -> dict[str, object]:
     return {
         "verdict": _verdict(suite.holds),
         "theorems": [
@@ -78,9 +40,7 @@ def _document(suite: _Suite) -> dict[str, object]:
     }
 
 
-def _print(suite: _Suite) -> None:
-    from mcoracle.cli.tables import table
-
+def _print(suite: Suite) -> None:
     out = console()
     rows = [[_verdict(t.holds), t.name, t.statement, t.scope] for t in suite.theorems]
     out.print(table("Theorems and refutations", ["", "name", "statement", "checked"], rows), "")

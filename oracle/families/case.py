@@ -4,15 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcoracle.judge.claims import Average, Claims, Rows
 
-Pilot: TypeAlias = Callable[[], Rows | None]  # makes a few runs; None if all break the contract
-Averaging: TypeAlias = Callable[[Callable[[Rows], Rows]], Average]
-Mask: TypeAlias = Any  # an array of booleans; numpy types a reduction as maybe a scalar
+type Pilot = Callable[[], Rows | None]  # makes a few runs; None if all break the contract
+type Averaging = Callable[[Callable[[Rows], Rows]], Average]
+type Mask = Any  # an array of booleans; numpy types a reduction as maybe a scalar
 
 # A choice among k options compares a draw with a sum of up to k rounded terms. Rounding the input,
 # normalising it, summing it and scaling the draw each move that sum by at most (k + 2) eps / 2.
@@ -25,7 +25,7 @@ class Call(NamedTuple):
     """Arguments by their canonical names, their case, and the share of its runs that use them."""
 
     arguments: Mapping[str, Any]
-    case: "Case"
+    case: Case
     chance: Fraction = Fraction(1)
 
 
@@ -80,7 +80,7 @@ class Case(ABC):
     def allowance(self) -> float:
         """The most by which rounding in `dtype` can change the probability of any event."""
 
-    def one_each(self) -> "Case":
+    def one_each(self) -> Case:
         """Return the case for a subject that takes no number of offspring."""
         return self
 
@@ -120,7 +120,7 @@ class Case(ABC):
         """Whether `means` speaks of groups of particles or states, and not of each one."""
         return False
 
-    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> "Case":
+    def focused(self, pilot: Pilot, hypotheses: Sequence[Hypothesis], seed: int) -> Case:
         """Return this case with a few statistics, which a pilot run may help to choose."""
         return self
 
@@ -131,7 +131,7 @@ class Case(ABC):
     def require_representable(self) -> None:  # noqa: B027
         """Raise ValueError if the input that a subject would get in `dtype` is another one."""
 
-    def shortened(self, pilot: Callable[["Case"], Rows | None]) -> Sequence["Case"]:
+    def shortened(self, pilot: Callable[[Case], Rows | None]) -> Sequence[Case]:
         """Return parts of this input that resolve more, if pilot runs show that it takes them."""
         return []
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
-import mcoracle
+lazy from hypothesis.strategies import SearchStrategy
+
 from mcoracle.families import outputs
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.coupling_case import CouplingCase
 from mcoracle.families.distribution import Distribution, hard_in_float32, skewed
 from mcoracle.families.family import Family
 from mcoracle.spec.coupling import METHODS
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+lazy from mcoracle import strategies
 
 _DESIGNED: dict[str, list[tuple[list[int], list[int]]]] = {
     "a wrong ratio": [([1, 3], [2, 1]), ([6, 1], [2, 3]), ([1, 2, 4], [8, 2, 1])],
@@ -55,8 +53,8 @@ def _designed() -> Sequence[Case]:
     ]
 
 
-def _search() -> "SearchStrategy[Case]":
-    pairs = mcoracle.strategies.pairs(max_size=5)
+def _search() -> SearchStrategy[Case]:
+    pairs = strategies.pairs(max_size=5)
     return pairs.map(lambda pair: CouplingCase(*map(Distribution.of, pair)))
 
 

@@ -32,7 +32,7 @@ class Distribution:
     masses: tuple[int, ...]
 
     @classmethod
-    def of(cls, weights: inputs.Weights, name: str = "weights") -> "Distribution":
+    def of(cls, weights: inputs.Weights, name: str = "weights") -> Distribution:
         """Normalise anything that the spec takes as weights.
 
         >>> print(Distribution.of([0.5, "3/2"]))
@@ -43,7 +43,7 @@ class Distribution:
         return cls(tuple(int(chance * common) for chance in chances))
 
     @classmethod
-    def counting(cls, masses: Iterable[int]) -> "Distribution":
+    def counting(cls, masses: Iterable[int]) -> Distribution:
         """Take whole masses, unchecked."""
         masses = tuple(masses)
         common = gcd(*masses)

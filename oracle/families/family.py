@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+
+lazy from hypothesis.strategies import SearchStrategy
 
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.outputs import Output
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Family:
     inputs: tuple[str, ...]  # the canonical parameters, before the generator
     read: Callable[[object], Output]
     designed: Callable[[], Sequence[Case]]  # small, and simplest first
-    search: Callable[[], "SearchStrategy[Case]"]
+    search: Callable[[], SearchStrategy[Case]]
     stress: Callable[[str], Sequence[Case]]  # odd shapes and scales for `large`, given the dtype
     sized: Callable[[int], Case]  # a typical input of this size
     even: Callable[[int], Case]  # this many equal weights

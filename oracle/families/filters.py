@@ -8,18 +8,17 @@ Deterministic moves keep the number of paths low where more particles are needed
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import mcoracle
+lazy from hypothesis.strategies import SearchStrategy, builds
+
 from mcoracle.families import outputs
 from mcoracle.families.case import Case
 from mcoracle.families.conditional_case import ConditionalCase
 from mcoracle.families.family import Family
 from mcoracle.families.filter_case import FilterCase
 from mcoracle.spec import FeynmanKac
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+lazy from mcoracle import strategies
 
 _STAY, _SWAP = [[1, 0], [0, 1]], [[0, 1], [1, 0]]
 _STICKY, _RESTLESS, _DRIFTING = [[3, 1], [1, 2]], [[1, 4], [5, 2]], [[1, 1], [1, 6]]
@@ -154,10 +153,8 @@ def _tiny_potentials(kind: _Kind, dtype: str) -> Sequence[Case]:
     return [kind(_model(name, scale), n, targets="underflow") for name, n in cases]
 
 
-def _search(kind: _Kind, fewest: int) -> "SearchStrategy[Case]":
-    from hypothesis.strategies import builds
-
-    return builds(kind, mcoracle.strategies.models(), mcoracle.strategies.pick(range(fewest, 4)))
+def _search(kind: _Kind, fewest: int) -> SearchStrategy[Case]:
+    return builds(kind, strategies.models(), strategies.pick(range(fewest, 4)))
 
 
 def _family(kind: _Kind) -> Callable[..., Family]:

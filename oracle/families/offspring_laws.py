@@ -11,7 +11,6 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise, product
 from operator import add
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,7 @@ from mcoracle.families.case import Hypothesis
 from mcoracle.families.distribution import Distribution, fraction
 from mcoracle.judge.claims import Claims, Mean, Rows, Wording, law_claims
 from mcoracle.spec.resampling import RULES, SCHEMES
-
-if TYPE_CHECKING:
-    from mcoracle.families.resampling_case import ResamplingCase
+lazy from mcoracle.families.resampling_case import ResamplingCase
 
 # These schemes keep floor(n w), so their laws jump where n w is whole.
 _SECOND_STAGE = {"residual": "multinomial", "residual_stratified": "stratified"}
@@ -176,7 +173,7 @@ class Comparison:
 
 
 def comparisons(
-    claimed: Sequence[Hypothesis], case: "ResamplingCase", rng: np.random.Generator
+    claimed: Sequence[Hypothesis], case: ResamplingCase, rng: np.random.Generator
 ) -> dict[Hypothesis, Comparison]:
     """Return a comparison for each hypothesis that allows only one law on this input."""
     weights, n = case.weights, case.n

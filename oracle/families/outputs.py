@@ -1,11 +1,11 @@
 """Turn what a subject returns into a flat array of its own, or say what is wrong with it."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Output: TypeAlias = NDArray[Any]
+type Output = NDArray[Any]
 
 
 class BrokenContract(Exception):
@@ -15,7 +15,7 @@ class BrokenContract(Exception):
 def _array(value: object, what: str) -> Output:
     try:
         return np.array(value)  # a copy, since the subject may reuse its buffer
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise BrokenContract(f"it returns a ragged {type(value).__name__}, not {what}") from None
 
 

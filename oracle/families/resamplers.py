@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
-import mcoracle
+lazy from hypothesis.strategies import SearchStrategy, builds
+
 from mcoracle.families import offspring_laws, outputs
 from mcoracle.families.case import Case
 from mcoracle.families.distribution import Distribution, hard_in_float32, skewed
 from mcoracle.families.family import Family
 from mcoracle.families.resampling_case import ResamplingCase
 from mcoracle.spec.resampling import SCHEMES
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+lazy from mcoracle import strategies
 
 _DESIGNED: dict[str, list[tuple[list[int], int]]] = {
     "a wrong formula": [
@@ -60,11 +58,9 @@ def _designed() -> Sequence[Case]:
     ]
 
 
-def _search() -> "SearchStrategy[Case]":
-    from hypothesis.strategies import builds
-
-    weights = mcoracle.strategies.weights(max_size=6).map(Distribution.of)
-    return builds(ResamplingCase, weights, mcoracle.strategies.pick(range(1, 7)))
+def _search() -> SearchStrategy[Case]:
+    weights = strategies.weights(max_size=6).map(Distribution.of)
+    return builds(ResamplingCase, weights, strategies.pick(range(1, 7)))
 
 
 RESAMPLER = Family(

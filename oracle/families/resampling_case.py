@@ -59,7 +59,7 @@ class ResamplingCase(Case):
     def allowance(self) -> float:
         return self.rounding(self.n, self.width)  # a grid of n points may be a running sum too
 
-    def one_each(self) -> "ResamplingCase":
+    def one_each(self) -> ResamplingCase:
         return replace(self, n=len(self.weights))
 
     def malformed(self, outputs: Rows) -> tuple[str, Mask]:

@@ -10,7 +10,7 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from time import monotonic
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from mcoracle.text import printable
 
@@ -20,7 +20,7 @@ _CHUNK = 2**16
 _LAST_WORDS = 300
 _LONGEST_WAIT = 3600.0  # the selector overflows on a huge timeout
 
-Blame: TypeAlias = Literal["subject", "unknown", "misuse"]
+type Blame = Literal["subject", "unknown", "misuse"]
 
 
 class Stopped(BaseException):

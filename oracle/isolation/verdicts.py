@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from mcoracle.checks.replay import Replay
 from mcoracle.isolation.child import Stopped
 from mcoracle.report import CHECKS, Check, Finding, Report, Verdict
-
-if TYPE_CHECKING:
-    from mcoracle.families.case import Case
+lazy from mcoracle.families.case import Case
 
 TIMEOUT = 30.0  # seconds
 
-Activity: TypeAlias = Literal["starting", "sampling", "tracing", "scripting"]
+type Activity = Literal["starting", "sampling", "tracing", "scripting"]
 
 _WHEN: dict[Activity, str] = {
     "starting": "while it was being loaded",
@@ -35,7 +33,7 @@ class Scene(NamedTuple):
     doubt: ValueError | None = None
 
 
-def scene_of(activity: Activity, case: "Case", binding: str, replay: Replay) -> Scene:
+def scene_of(activity: Activity, case: Case, binding: str, replay: Replay) -> Scene:
     """Return the scene of a subject at work on a case."""
     binding = f"{binding}, in {case.dtype}"
     return Scene(activity, binding, replay.text(case.options), case.text, case.dtype)

@@ -71,7 +71,7 @@ class _Beating(Reading):
 class _Watched(Subject):
     """A subject that announces its work."""
 
-    def __init__(self, reading: Reading, watch: "_Watch") -> None:
+    def __init__(self, reading: Reading, watch: _Watch) -> None:
         self._watch, self._doubt = watch, guesswork(reading)
         parts = {part.name: getattr(reading, part.name) for part in fields(reading)}
         self._inner = subject_of(_Beating(**parts, beat=watch.owner.beat))

@@ -8,12 +8,11 @@ stake depends on the variance, so the average adapts to it.
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 FALSE_ALARM = 1e-9
 POWER = 0.99

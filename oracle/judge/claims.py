@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Rows: TypeAlias = NDArray[Any]  # one outcome in each row
-BreachKind: TypeAlias = Literal["contract", "support"]
+type Rows = NDArray[Any]  # one outcome in each row
+type BreachKind = Literal["contract", "support"]
 
 
 class Breach(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import inf, lcm, nan
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from mcoracle.judge.figures import chance_text, counted, with_decimal
 from mcoracle.judge.outcomes import classify, raised
 from mcoracle.judge.trial import NO_BREACH, Breached
 from mcoracle.report import EvidenceKind, Finding
-
-if TYPE_CHECKING:
-    from mcoracle.tracing import Law
+lazy from mcoracle.tracing import Law
 
 
 class ExactTrial:
@@ -25,7 +22,7 @@ class ExactTrial:
 
     evidence: EvidenceKind = "exact"
 
-    def __init__(self, case: Case, laws: Sequence["Law"]) -> None:
+    def __init__(self, case: Case, laws: Sequence[Law]) -> None:
         self.case = case
         self.paths = sum(law.paths for law in laws)
         self.ideal = any(law.ideal for law in laws)

@@ -96,7 +96,7 @@ class SampledTrial:
             return Average(math.nan, math.nan)
         values, read = value(self._rows), self._counts.sum()
         mean = self._counts @ values / read
-        return Average(mean, math.sqrt(self._counts @ (values - mean) ** 2) / read)
+        return Average(float(mean), math.sqrt(self._counts @ (values - mean) ** 2) / read)
 
     def shortfall(self, claims: Claims) -> float:
         """Return the most by which a mean can be too low, with the confidence POWER.

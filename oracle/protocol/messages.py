@@ -83,7 +83,7 @@ def results(family: Family, line: bytes, count: int) -> Results:
         raise ValueError('a result holds null, which may be either: write "-inf" or "nan"')
     try:
         return _matrix(family, runs)
-    except (TypeError, ValueError):  # errors or odd shapes, which need a word each
+    except TypeError, ValueError:  # errors or odd shapes, which need a word each
         return [_result(family, run) for run in runs]
 
 

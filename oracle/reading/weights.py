@@ -8,6 +8,7 @@ from typing import Any
 from mcoracle.reading.cells import cells
 from mcoracle.reading.numbers import INFINITE, MISSING, read_number
 from mcoracle.reading.saved import read_text
+lazy from mcoracle.reading.formulas import is_symbol, read_formula
 
 MAX_MEGABYTES = 32
 
@@ -28,8 +29,6 @@ def read_weights(text: str, symbols: bool = False, name: str = "weights") -> lis
         text, symbols = read_text(text, MAX_MEGABYTES), False
     heading, entries = cells(text)
     if heading and symbols:
-        from mcoracle.reading.formulas import is_symbol
-
         if all(map(is_symbol, heading)):
             raise ValueError(
                 f"{heading[0]} may be a heading or a symbol: remove it, or write one line"
@@ -49,8 +48,6 @@ def _weight(entry: str, name: str, symbols: bool) -> Any:
     if not symbols or any(kind.fullmatch(entry) for kind in (_NUMERAL, MISSING, INFINITE)):
         value = read_number(entry, name)
     else:
-        from mcoracle.reading.formulas import read_formula
-
         formula = read_formula(entry, name)
         if formula.free_symbols:
             return formula

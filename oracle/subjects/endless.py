@@ -5,11 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import process_time
-from typing import Any, TypeVar
+from typing import Any
 
 from mcoracle.families.outputs import BrokenContract
-
-_Result = TypeVar("_Result")
 
 SECONDS = 4  # of CPU time, which leaves room to compile a branch that only this run takes
 _TIMES_THE_FIRST_RUN = 10
@@ -42,11 +40,11 @@ def limited(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, handler)
 
 
-def bounded(program: Callable[[Any], _Result]) -> Callable[[Any], _Result]:
+def bounded[Result](program: Callable[[Any], Result]) -> Callable[[Any], Result]:
     """Return the program with a limit on each run after the first, which is an ordinary one."""
     seconds = 0.0
 
-    def run(rng: Any) -> _Result:
+    def run(rng: Any) -> Result:
         nonlocal seconds
         start = process_time()
         try:

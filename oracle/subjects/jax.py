@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import jax
 
 from mcoracle.families.case import Call
 from mcoracle.families.model_case import Model
@@ -30,7 +30,7 @@ _QUICK_COMPILING = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emi
 
 
 @cache
-def _compiler_options(jax: Any) -> dict[str, object]:
+def _compiler_options() -> dict[str, object]:
     """Return those of our options that this release of XLA has: it refuses any other."""
     known: dict[str, object] = {}
     for name, value in _QUICK_COMPILING.items():
@@ -49,16 +49,15 @@ class JaxSubject(Subject):
     opaque = "JAX draws from keys"
 
     def __init__(self, reading: Reading) -> None:
-        self._jax: Any = import_module("jax")
         self._reading = reading
-        self._key_shape = self._jax.random.key_data(self._jax.random.key(0)).shape
+        self._key_shape = jax.random.key_data(jax.random.key(0)).shape
         self._compiled: dict[tuple[Any, ...], Callable[..., Any] | None] = {}
         self._pace: _Pace | None = None
         self.binding = str(reading)
         self.takes_n = reading.role("n") is not None
 
     def sample(self, call: Call, count: int, seed: int, background: int = 0) -> Results:
-        jax, slots = self._jax, self._reading.slots
+        slots = self._reading.slots
         values = [
             None if slot.role is roles.KEY else slot.role.value(call.arguments, None)
             for slot in slots
@@ -79,7 +78,7 @@ class JaxSubject(Subject):
         width = max(call.arguments.get("n", 1), *(leaf.size for leaf in leaves), 8)
         shape = (settings, *((leaf.shape, leaf.dtype) for leaf in leaves))
         if shape not in self._compiled:
-            self._compiled[shape] = jax.jit(batch, compiler_options=_compiler_options(jax))
+            self._compiled[shape] = jax.jit(batch, compiler_options=_compiler_options())
         # Python control flow on values stops a batch. If it is a fault, the plain calls will tell.
         if compiled := self._compiled[shape]:
             with suppress(Exception):
@@ -103,7 +102,7 @@ class JaxSubject(Subject):
 
     def _pace_of(self, batch: Callable[..., Any], arrays: dict[int, Any]) -> _Pace:
         first, second = (
-            self._jax.jit(lambda *given: batch(*given)).lower(self._words(0, 1), arrays).as_text()
+            jax.jit(lambda *given: batch(*given)).lower(self._words(0, 1), arrays).as_text()
             for _ in range(2)
         )
         if "python_cpu_callback" in first:
@@ -119,7 +118,7 @@ class JaxSubject(Subject):
 
     def _read(self, results: Any, count: int) -> Results:
         """Read a batch as one matrix, if that gives what reading its first runs one by one does."""
-        tree = self._jax.tree
+        tree = jax.tree
 
         def run(k: int) -> Result:
             return self._attempt(tree.map, lambda leaf: leaf[k], results)

@@ -1,26 +1,26 @@
 """The ways to read a function's signature as its family's canonical one."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from inspect import Parameter
 from itertools import product
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from mcoracle.families.family import Family
 from mcoracle.families.model_case import Model
 from mcoracle.families.outputs import BrokenContract, Output
+from mcoracle.signatures import parameters_of
 from mcoracle.subjects import results, roles
 from mcoracle.subjects.endless import limited
 from mcoracle.subjects.places import note_place
 from mcoracle.subjects.roles import RANDOMNESS, Role
 from mcoracle.text import printable
 
-Function: TypeAlias = Callable[..., Any]
-Returns: TypeAlias = Literal["as is", "counts", "swapped", "not in logs", "new weights"]
+type Function = Callable[..., Any]
+type Returns = Literal["as is", "counts", "swapped", "not in logs", "new weights"]
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -69,7 +69,7 @@ class Reading:
         """Whether the parameters have exactly the canonical names, which settles their meaning."""
         return [slot.name for slot in self.slots] == [*self.family.inputs, RANDOMNESS]
 
-    def with_lists(self) -> "Reading":
+    def with_lists(self) -> Reading:
         """Return the reading that hands over probabilities as Python lists."""
         slots = tuple(slot._replace(role=roles.listed(slot.role)) for slot in self.slots)
         return replace(self, slots=slots, in_lists=True)
@@ -145,8 +145,8 @@ def _parameters(function: Function, count: int) -> list[Parameter]:
     """Return the named parameters, or those of what it wraps, or else `count` nameless ones."""
     for follow in (False, True):
         try:
-            found = inspect.signature(function, follow_wrapped=follow).parameters.values()
-        except (TypeError, ValueError):  # compiled functions need not have a signature
+            found = parameters_of(function, follow_wrapped=follow)
+        except TypeError, ValueError:  # compiled functions need not have a signature
             continue
         if not any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in found):
             return [parameter for parameter in found if parameter.kind not in _VARIADIC]

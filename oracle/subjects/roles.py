@@ -4,12 +4,11 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from mcoracle.tracing import Source
+lazy from mcoracle.tracing import Source
 
 RANDOMNESS = "rng"
 PARTICLES = "particles"
@@ -25,7 +24,7 @@ class Role(NamedTuple):
     fills: str
     code: str
     value: Callable[[Mapping[str, Any], Any], Any]
-    source: "Source" = "generator"
+    source: Source = "generator"
 
 
 def _as_given(name: str) -> Role:
@@ -36,7 +35,7 @@ def _in_logs(name: str) -> Role:
     return Role(name, f"np.log({name})", lambda given, rng: np.log(given[name]))
 
 
-def _handed(code: str, source: "Source" = "generator") -> Role:
+def _handed(code: str, source: Source = "generator") -> Role:
     return Role(RANDOMNESS, code, lambda given, rng: rng, source)
 
 

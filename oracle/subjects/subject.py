@@ -2,17 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
 
 from mcoracle.families.case import Call
 from mcoracle.families.outputs import Output
 from mcoracle.judge.claims import Rows
+lazy from mcoracle.tracing import Law
 
-if TYPE_CHECKING:
-    from mcoracle.tracing import Law
-
-Result: TypeAlias = Output | BaseException
-Results: TypeAlias = Sequence[Result] | Rows  # one for each run, or a matrix of outputs
+type Result = Output | BaseException
+type Results = Sequence[Result] | Rows  # one for each run, or a matrix of outputs
 
 
 class TooLarge(ValueError):
@@ -38,7 +35,7 @@ class Subject(ABC):
         Sources of randomness that it is not handed depend on `background` too.
         """
 
-    def trace(self, call: Call, max_paths: int) -> "Law":
+    def trace(self, call: Call, max_paths: int) -> Law:
         """Return its law, with outputs as tuples, or raise Untraceable. Not if `opaque`."""
         raise NotImplementedError(self.opaque)
 

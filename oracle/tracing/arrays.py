@@ -85,7 +85,7 @@ class DrawnArray(NDArrayOperatorsMixin):
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
         refuse("pickles a continuous draw")
 
-    def __deepcopy__(self, memo: Any = None) -> "DrawnArray":
+    def __deepcopy__(self, memo: Any = None) -> DrawnArray:
         return DrawnArray(self.items.copy(), self.dtype)
 
     __copy__ = __deepcopy__

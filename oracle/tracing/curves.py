@@ -83,7 +83,7 @@ class Curve:
 
     def pieces(
         self, function: Function, constant: Any, swapped: bool, span: tuple[int, int] | None
-    ) -> "Pieces":
+    ) -> Pieces:
         """Return `function(self, constant)`, on `span` if given, as monotone pieces."""
         # 0.0 and -0.0 are one key, and divide differently.
         key = (function, constant or repr(constant), type(constant), swapped, span)
@@ -119,7 +119,7 @@ class Pieces:
     def _defined(self, point: int) -> bool:
         try:
             value = self._at(point)
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return False
         if isinstance(value, complex):
             refuse("makes a complex number from a draw")

@@ -16,7 +16,7 @@ _DOUBLE = np.dtype(np.float64)
 class Feed:
     """The draws of one run."""
 
-    current: "Feed | None" = None
+    current: Feed | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path

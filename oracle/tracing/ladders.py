@@ -48,7 +48,7 @@ class Ladder:
     def _first_is_below(self, cut: int) -> bool:
         return self.rungs[0].below(self._cut(cut)) == self.steps[0][1]
 
-    def climb(self, step: Draw, flipped: bool) -> "scalars.Value":
+    def climb(self, step: Draw, flipped: bool) -> scalars.Value:
         step.spent = self
         self.steps.append((step, flipped))
         return scalars.Value(self.rungs[len(self.steps) - 1], self.curve)
@@ -60,7 +60,7 @@ class Ladder:
             step.point = grid_point(gap, flipped, step.size)
 
 
-def combine(function: Function, first: "scalars.Value", second: "scalars.Value") -> Any:
+def combine(function: Function, first: scalars.Value, second: scalars.Value) -> Any:
     """Return `function(first, second)` if that is the next rung of a ladder, else None."""
     kind = _STEP_KINDS.get(NAMES.get(function, ""))
     for base, step in ((first, second), (second, first)):

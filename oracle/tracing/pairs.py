@@ -44,7 +44,7 @@ def _settled(number: Any) -> Any:
     return number.settled() if type(number) is scalars.Value else number
 
 
-def _compare(test: Function, first: "scalars.Value", second: "scalars.Value") -> Any:
+def _compare(test: Function, first: scalars.Value, second: scalars.Value) -> Any:
     if first.curve.kind is not second.curve.kind and not (
         isinstance(first.sample, float) and isinstance(second.sample, float)
     ):
@@ -68,13 +68,13 @@ def _compare(test: Function, first: "scalars.Value", second: "scalars.Value") ->
     return test(0, 1) if smaller else test(1, 0)
 
 
-def _is_continuous(value: "scalars.Value") -> bool:
+def _is_continuous(value: scalars.Value) -> bool:
     """Return whether ties between two such values are as rare as rounding."""
     shape = value.curve.shape
     return shape is not None and shape.kind != "power" and abs(shape.shift / shape.scale) <= 16
 
 
-def _compare_crossing(test: Function, first: "scalars.Value", second: "scalars.Value") -> Any:
+def _compare_crossing(test: Function, first: scalars.Value, second: scalars.Value) -> Any:
     """Compare a rising and a falling function of one draw, whose answer flips just once."""
     if first.curve.rising == second.curve.rising:
         refuse("has one draw on both sides of a comparison")

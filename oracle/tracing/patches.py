@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_MISSING = object()
+_MISSING = sentinel("_MISSING")
 
 Patch = tuple[Any, Any, Any]  # a dict, or something like one; a key; the value to put there
 

@@ -44,7 +44,7 @@ class Frontier:
         self.memo = memo  # curves, regions and tables, which may outlast this program
         self.endings: dict[tuple[int, ...], int] = {}  # decisions that have ended a run
 
-    def add(self, path: "Path", last: list[Decision], weight: int, total: int) -> None:
+    def add(self, path: Path, last: list[Decision], weight: int, total: int) -> None:
         self.serial += 1
         numerator, denominator = path.numerator * weight, path.denominator * total
         start = (path.decisions, len(path.decisions), last, numerator, denominator)
@@ -54,7 +54,7 @@ class Frontier:
 class Path:
     """A run that repeats the heaviest branch's decisions, then queues the options not taken."""
 
-    current: "Path | None" = None
+    current: Path | None = None
 
     def __init__(self, frontier: Frontier) -> None:
         branch = heapq.heappop(frontier.branches)

@@ -32,7 +32,7 @@ class Region:
         self.cones = cones
         self.memo: dict[Any, Any] = {}
 
-    def times(self, other: "Region") -> "Region":
+    def times(self, other: Region) -> Region:
         """Return the region of these clocks followed by the other's."""
         if other not in self.memo:
             left, right = (0,) * len(self.cones[0][1]), (0,) * len(other.cones[0][1])
@@ -46,9 +46,7 @@ class Region:
         product: Region = self.memo[other]
         return product
 
-    def race(
-        self, runners: tuple[tuple[int, Shape], ...]
-    ) -> tuple[tuple[int, ...], list["Region"]]:
+    def race(self, runners: tuple[tuple[int, Shape], ...]) -> tuple[tuple[int, ...], list[Region]]:
         """Return, for each (clock, shape), the odds that it rings first and the region where."""
         if runners not in self.memo:
             paces = [(clock, _pace(shape)) for clock, shape in runners]
@@ -121,7 +119,7 @@ class Field:
         draw.spent = self
         draw.path.placers.append(self._place)
 
-    def absorb(self, other: "Field") -> None:
+    def absorb(self, other: Field) -> None:
         if len(self.clocks) + len(other.clocks) > MAX_CLOCKS:
             refuse(f"runs a race among more than {MAX_CLOCKS} clocks")
         self.region = self.region.times(other.region)
@@ -136,7 +134,7 @@ class Field:
                 draw.point = grid_point(x, flipped, draw.size)
 
 
-def can_race(*values: "scalars.Value") -> bool:
+def can_race(*values: scalars.Value) -> bool:
     """Return whether the values are one monotone function of distinct clocks, each rescaled."""
     families, steep = set(), 0
     for value in values:
@@ -153,7 +151,7 @@ def can_race(*values: "scalars.Value") -> bool:
     return len(families) == 1 and steep < len(values) == len({value.draw for value in values})
 
 
-def extreme(values: Sequence["scalars.Value"], largest: bool) -> int:
+def extreme(values: Sequence[scalars.Value], largest: bool) -> int:
     """Decide which of these values, for which `can_race` holds, is the largest or the least."""
     shapes = [value.curve.shape for value in values if value.curve.shape]
     rises_with_clock = (shapes[0].scale > 0) != (shapes[0].kind == "inverse")
@@ -166,7 +164,7 @@ def extreme(values: Sequence["scalars.Value"], largest: bool) -> int:
     return last
 
 
-def _first_to_ring(values: Sequence["scalars.Value"], shapes: list[Shape]) -> int:
+def _first_to_ring(values: Sequence[scalars.Value], shapes: list[Shape]) -> int:
     draws = [value.draw for value in values]
     for draw, shape in zip(draws, shapes, strict=True):
         if draw.spent is None:

@@ -68,10 +68,10 @@ class Drawn:
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
         refuse("pickles a continuous draw")
 
-    def __copy__(self) -> "Drawn":
+    def __copy__(self) -> Drawn:
         return self
 
-    def __deepcopy__(self, memo: Any) -> "Drawn":
+    def __deepcopy__(self, memo: Any) -> Drawn:
         return self
 
     def __bool__(self) -> bool:
@@ -142,7 +142,7 @@ class Value(Drawn):
     def sample(self) -> Any:
         return self.curve.first
 
-    def as_value(self) -> "Value":
+    def as_value(self) -> Value:
         return self
 
     def bounds(self) -> tuple[Any, Any]:

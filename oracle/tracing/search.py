@@ -31,7 +31,7 @@ class Result(NamedTuple):
         text = f"{self.error.__name__}: {self.message}" if self.error else repr(self.outcome)
         return text if len(text) <= 120 else f"{text[:117]}..."
 
-    def agrees(self, other: "Result") -> bool:
+    def agrees(self, other: Result) -> bool:
         same = self.outcome == other.outcome or alike(self.outcome, other.outcome)
         return same and self.error is other.error
 

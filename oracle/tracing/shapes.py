@@ -25,7 +25,7 @@ def shape_after(shape: Shape, name: str, constant: Any, swapped: bool) -> Shape 
     """Return the shape that an operation leaves, or None if it has none."""
     try:
         after = _transform(shape, name, None if constant is None else float(constant), swapped)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return None
     if after is None or not 1e-305 < abs(after.scale) < 1e305:
         return None

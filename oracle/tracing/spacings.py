@@ -81,7 +81,7 @@ class Shares:
         rank(self.ranked, 0, self.curve.high)
         self.prefixes = {0: _NONE, len(clocks): clocks}
 
-    def of(self, prefix: Clocks, total: Clocks) -> "scalars.Value":
+    def of(self, prefix: Clocks, total: Clocks) -> scalars.Value:
         if self.prefixes.get(len(prefix)) != prefix or total != self.clocks:
             nested = all(prefix <= seen or seen <= prefix for seen in self.prefixes.values())
             if total != self.clocks or not nested:

@@ -1,7 +1,6 @@
 """The entry points: the law of a program, and reproducible sampling."""
 
 import gc
-import inspect
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mcoracle.signatures import parameters_of
 from mcoracle.tracing import compiled, search
 from mcoracle.tracing.conversions import conversions
 from mcoracle.tracing.generators import CLASSES, UNDERLYING, Source, fixed_generator, stand_in
@@ -152,8 +152,8 @@ def law_of(
 
 def _as_program(fn: Callable[..., Any]) -> Program:
     try:
-        parameters = inspect.signature(fn).parameters.values()
-    except ValueError:  # numpy 1's own functions have no signature, and take no generator
+        parameters = parameters_of(fn)
+    except ValueError:  # a function written in C need have no signature
         return lambda rng: fn()
     required = [
         p

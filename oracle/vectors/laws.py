@@ -1,7 +1,7 @@
 """What the spec requires on the inputs that the checks were designed around."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from sympy import MatrixBase
 
@@ -19,8 +19,7 @@ from mcoracle.spec import coupling, filtering
 from mcoracle.spec.resampling import SCHEMES
 from mcoracle.vectors import schema
 
-Fields: TypeAlias = dict[str, Any]
-_Kind = TypeVar("_Kind", bound=Case)
+type Fields = dict[str, Any]
 
 _CANDIDATES = 2
 _ESS_THRESHOLDS = (None, "1/2")
@@ -35,7 +34,7 @@ def strings(value: Any) -> Any:
     return [strings(item) for item in value] if isinstance(value, list | tuple) else str(value)
 
 
-def _designed(family: Family, kind: type[_Kind]) -> list[_Kind]:
+def _designed[Kind: Case](family: Family, kind: type[Kind]) -> list[Kind]:
     return [case for case in family.designed() if isinstance(case, kind)]
 
 

@@ -1,16 +1,16 @@
 """The format of the vector files. These classes and their text generate the JSON schema."""
 
-from typing import Annotated, Any, Final, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 VERSION: Final = 1
 
-Exact: TypeAlias = Annotated[str, Field(pattern=r"^-?[0-9]+(/[1-9][0-9]*)?$")]
-Vector: TypeAlias = list[Exact]
-Matrix: TypeAlias = list[Vector]
-Indices: TypeAlias = list[NonNegativeInt]
+Exact = Annotated[str, Field(pattern=r"^-?[0-9]+(/[1-9][0-9]*)?$")]
+Vector = list[Exact]
+Matrix = list[Vector]
+Indices = list[NonNegativeInt]
 
 
 class _Record(BaseModel):
@@ -176,9 +176,7 @@ class ConditionalFilterFile(File):
     cases: list[ConditionalFilterCase]
 
 
-AnyFile: TypeAlias = (
-    ResamplerFile | AncestorsFile | CouplingFile | FilterFile | ConditionalFilterFile
-)
+AnyFile = ResamplerFile | AncestorsFile | CouplingFile | FilterFile | ConditionalFilterFile
 FILE: TypeAdapter[AnyFile] = TypeAdapter(AnyFile)
 
 

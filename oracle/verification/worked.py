@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from sympy import Symbol
 
@@ -10,7 +9,7 @@ from mcoracle.spec import FeynmanKac, coupling, resampling
 from mcoracle.spec.filtering import particle_filter
 
 # A quantity, its computed values, and the known ones as sympy prints them.
-Fact: TypeAlias = tuple[str, Iterable[object], str]
+type Fact = tuple[str, Iterable[object], str]
 
 _N = Symbol("N", positive=True, integer=True)
 

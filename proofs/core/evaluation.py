@@ -14,19 +14,21 @@ from mcoracle.proofs.core.terms import Term, require
 # A set's size, a free index's value or an array (nested sequences), each under its name.
 Values = Mapping[str, Any]
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "floor": lambda a: Fraction(math.floor(a)),
-    "<=": lambda a, b: _sign(a - b) <= 0,
-    "<": lambda a, b: _sign(a - b) < 0,
-    "=": lambda a, b: _sign(a - b) == 0,
-    "and": operator.and_,
-    "or": operator.or_,
-    "iff": operator.eq,
-    "not": operator.not_,
-}
+_OPERATIONS: frozendict[str, Callable[..., Any]] = frozendict(
+    {
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "floor": lambda a: Fraction(math.floor(a)),
+        "<=": lambda a, b: _sign(a - b) <= 0,
+        "<": lambda a, b: _sign(a - b) < 0,
+        "=": lambda a, b: _sign(a - b) == 0,
+        "and": operator.and_,
+        "or": operator.or_,
+        "iff": operator.eq,
+        "not": operator.not_,
+    }
+)
 
 
 class Undefined(ArithmeticError):

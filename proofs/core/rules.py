@@ -8,7 +8,7 @@ adds a proof that no such reading is ever needed, and values at which its hypoth
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self, TypeVar
+from typing import Self
 
 from mcoracle.proofs.core.evaluation import Values, evaluate
 from mcoracle.proofs.core.solver import Problem
@@ -169,10 +169,7 @@ def _step(conclusion: Term, hypotheses: Iterable[Term] = ()) -> Step:
     return _seal(Step, hypotheses=frozenset(hypotheses), conclusion=conclusion)
 
 
-_Made = TypeVar("_Made", Step, Theorem)
-
-
-def _seal(kind: type[_Made], **fields: object) -> _Made:
+def _seal[Made: (Step, Theorem)](kind: type[Made], **fields: object) -> Made:
     made = object.__new__(kind)
     for name, value in fields.items():
         object.__setattr__(made, name, value)

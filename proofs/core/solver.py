@@ -14,20 +14,22 @@ from mcoracle.proofs.core.terms import Term, require
 
 MAX_ROOT = 12  # With a larger denominator in its exponent, a power is only bracketed.
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "<=": operator.le,
-    "<": operator.lt,
-    "=": operator.eq,
-    "iff": operator.eq,
-    "and": z3.And,
-    "or": z3.Or,
-    "not": z3.Not,
-    "implies": z3.Implies,
-    "if": z3.If,
-}
+_OPERATIONS: frozendict[str, Callable[..., Any]] = frozendict(
+    {
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "<=": operator.le,
+        "<": operator.lt,
+        "=": operator.eq,
+        "iff": operator.eq,
+        "and": z3.And,
+        "or": z3.Or,
+        "not": z3.Not,
+        "implies": z3.Implies,
+        "if": z3.If,
+    }
+)
 
 
 class Problem:

@@ -7,30 +7,29 @@ summation indices are equal, and substitution cannot capture an index.
 Nothing is simplified on construction: p / p stays a quotient.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
-from typing import TypeAlias
 
-Operand: TypeAlias = "Term | int | Fraction"
+type Operand = Term | int | Fraction
 
 # Each operator's result and arguments: r is a real, b a truth value, s the size of an index set.
-_SIGNATURES = {
-    **dict.fromkeys(["number", "size", "bound"], ("r", "")),
-    **dict.fromkeys(["+", "-", "*", "/"], ("r", "rr")),
-    **dict.fromkeys(["power", "floor"], ("r", "r")),
-    **dict.fromkeys(["<=", "<", "="], ("b", "rr")),
-    **dict.fromkeys(["and", "or", "implies", "iff"], ("b", "bb")),
-    "not": ("b", "b"),
-    "if": ("r", "brr"),
-    "index": ("r", "s"),
-    "sum": ("r", "sr"),
-    "forall": ("b", "sb"),
-    "entry": ("r", None),  # any number of reals
-}
+_SIGNATURES = frozendict(
+    {
+        **dict.fromkeys(["number", "size", "bound"], ("r", "")),
+        **dict.fromkeys(["+", "-", "*", "/"], ("r", "rr")),
+        **dict.fromkeys(["power", "floor"], ("r", "r")),
+        **dict.fromkeys(["<=", "<", "="], ("b", "rr")),
+        **dict.fromkeys(["and", "or", "implies", "iff"], ("b", "bb")),
+        "not": ("b", "b"),
+        "if": ("r", "brr"),
+        "index": ("r", "s"),
+        "sum": ("r", "sr"),
+        "forall": ("b", "sb"),
+        "entry": ("r", None),  # any number of reals
+    }
+)
 _NAMED = ("size", "index", "entry")
 _NUMBERED = ("number", "power", "bound")
 BINDERS = ("sum", "forall")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.optimize import differential_evolution  # type: ignore[attr-defined]
@@ -11,7 +11,7 @@ from scipy.optimize import differential_evolution  # type: ignore[attr-defined]
 from mcoracle.proofs.core.terms import Term
 from mcoracle.proofs.explorer.witnesses import Guess, Judge, after_copying
 
-Array: TypeAlias = Any  # An array with one entry for each pair tried, or a float.
+type Array = Any  # An array with one entry for each pair tried, or a float.
 
 _STATES = (2, 3, 4, 5, 6, 8)
 _DEPTHS = (4, 12, 40)  # How far the logarithms of the weights spread.

@@ -1,20 +1,16 @@
 """An explored pair as text and as LaTeX. Long fractions are rounded."""
 
-from typing import TYPE_CHECKING
-
 import sympy
 from sympy import Expr
 
 from mcoracle.proofs.theorems.pair import METHODS
-
-if TYPE_CHECKING:
-    from mcoracle.proofs.explorer.exploration import Exploration
+lazy from mcoracle.proofs.explorer.exploration import Exploration
 
 _SHOWN_PAIRS = 12
 _SHOWN_BITS = 100
 
 
-def _sections(pair: "Exploration") -> dict[str, list[tuple[str, str, Expr]]]:
+def _sections(pair: Exploration) -> dict[str, list[tuple[str, str, Expr]]]:
     """Return the rows under each heading: a label as text, the same in LaTeX, and a value."""
     shares = list(pair.gap_by_pair.items())
     if not pair.is_symbolic:
@@ -37,7 +33,7 @@ def _sections(pair: "Exploration") -> dict[str, list[tuple[str, str, Expr]]]:
     }
 
 
-def as_text(pair: "Exploration") -> str:
+def as_text(pair: Exploration) -> str:
     """Return the report for a terminal."""
     lines = [f"{n} = {', '.join(map(_text, law))}" for n, law in (("p", pair.p), ("q", pair.q))]
     lines += ["wherever none of these is negative"] * pair.is_symbolic
@@ -49,7 +45,7 @@ def as_text(pair: "Exploration") -> str:
     return "\n".join([*lines, "", f"{verdict}: {reason}"])
 
 
-def as_latex(pair: "Exploration") -> str:
+def as_latex(pair: Exploration) -> str:
     """Return the report for a notebook."""
     rows = [
         rf"{name} & \left({', '.join(map(_latex, law))}\right)"

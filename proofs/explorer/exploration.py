@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy
 from sympy import And, Eq, Expr, Or, S
+lazy from matplotlib.figure import Figure
 
 from mcoracle.proofs.explorer import display
 from mcoracle.proofs.explorer.domain import Domain
@@ -16,9 +17,7 @@ from mcoracle.spec.factoring import factor
 from mcoracle.spec.inputs import Weights
 from mcoracle.spec.limits import require_at_most
 from mcoracle.spec.scalars import where
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from mcoracle.proofs.explorer.plot import region
 
 MAX_STATES = 200
 MAX_SYMBOLIC_STATES = 5
@@ -126,10 +125,8 @@ class Exploration:
     def _cross(self, x: int, y: int) -> Expr:
         return factor(self.p[x] * self.q[y] - self.p[y] * self.q[x])
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Return a matplotlib figure of the region that (O, C) fills, with this pair in it."""
-        from mcoracle.proofs.explorer.plot import region
-
         if self.is_symbolic:
             raise ValueError("a pair with symbols has no place in the plot: give numbers")
         return region((float(self.overlap), float(self.meeting_probability)))

@@ -12,6 +12,7 @@ from mcoracle.proofs.core.solver import Problem
 from mcoracle.proofs.core.terms import equal, rewrite, written_out
 from mcoracle.proofs.explorer.witnesses import Guess, Judge, after_copying
 from mcoracle.proofs.theorems.pair import PAIR, QUANTITIES, n, p, q
+lazy from mcoracle.proofs.explorer.descent import descend
 
 # Numbers of states, each with the largest denominator tried on it.
 _GRIDS = ((2, 4), (3, 4), (1, 1))
@@ -44,8 +45,6 @@ def candidates(judge: Judge, attempt: int, seconds: float) -> Iterator[Guess]:
     for states, ends_missed in _FAMILIES[: 2 + attempt]:
         for copies in judge.copies(states):
             yield from _solved(judge, states, ends_missed, copies, seconds)
-    from mcoracle.proofs.explorer.descent import descend  # scipy is slow to load.
-
     yield from descend(judge, attempt)
 
 

@@ -36,8 +36,8 @@ def test_the_worked_examples_hold():
 
 def test_a_wrong_spec_fails_its_worked_example_and_the_command(run, monkeypatch):
     monkeypatch.setitem(worked.coupling.METHODS, "douc", worked.coupling.maximal)
-    monkeypatch.setattr("mcoracle.proofs.check_all", list)
-    monkeypatch.setattr("mcoracle.verification.samplers.samplers", list)
+    monkeypatch.setattr("mcoracle.verification.suite.check_all", list)
+    monkeypatch.setattr("mcoracle.verification.suite.samplers", list)
     code, out, _ = run("verify")
     assert (code, out.count("FAIL")) == (1, 1)
     assert "FAIL: not 5/9" in out and "fail: coupling" in out and "pass: support" in out

@@ -76,7 +76,7 @@ def is_false(claim, setting):
         claim = forall(x, claim)
     try:
         return not all(evaluate(claim, values) for values in samples(setting))
-    except (ArithmeticError, ProofError):
+    except ArithmeticError, ProofError:
         return False
 
 

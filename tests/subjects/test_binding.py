@@ -10,7 +10,7 @@ from zoo.right_couplings import douc
 from zoo.right_filters import bootstrap
 from zoo.right_resamplers import multinomial, systematic
 
-from mcoracle import check_coupling, check_filter, check_resampler
+from mcoracle import check_coupling, check_filter, check_resampler, law_of
 
 INPUT = {"weights": [5, 2, 4]}
 
@@ -324,3 +324,14 @@ def test_couplings_and_filters_are_bound_by_name_too():
         check_coupling(lambda q, p, rng: douc(q, p, rng), **pair)
     model = "{version=1, initial=[1, 1], transitions=[], potentials=[[1, 2]]}"
     assert check_filter(lambda N, fk, gen: bootstrap(fk, N, gen), model=model).verdict == "pass"
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    def resample(weights: NDArray, n: int, rng: Generator) -> NDArray:  # noqa: F821
+        return systematic(weights, n, rng)
+
+    def coin(rng: Generator) -> bool:  # noqa: F821
+        return rng.random() < 0.25
+
+    assert check_resampler(resample, **INPUT)["unbiased"].verdict == "pass"
+    assert law_of(coin).probabilities[True] == 0.25

@@ -22,7 +22,7 @@ def test_an_exception_has_its_chance_and_its_message():
     law = law_of(lambda rng: math.log(rng.random()) < -1)
     assert law.errors == {ValueError: Fraction(1, 2**53)}
     with pytest.raises(ValueError) as real:
-        math.log(0)
+        math.log(0.0)
     assert law.messages[ValueError] == str(real.value)
 
 
