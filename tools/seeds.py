@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mcoracle.checks.requests import request
-from mcoracle.checks.suite import check_subject, unwarned
+from mcoracle.checks.suite import check_subject
 from mcoracle.families.case import Call
 from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding
@@ -20,6 +20,7 @@ from mcoracle.subjects.reading import Reading
 from mcoracle.subjects.subject import Subject
 from mcoracle.subjects.targets import words_for
 from mcoracle.tracing import Law
+from mcoracle.tracing.surroundings import unwarned
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 RIGHT = {

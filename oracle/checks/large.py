@@ -15,7 +15,6 @@ from mcoracle.judge.sampled import FEWEST_DRAWS, Effort, SampledTrial
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Check
 from mcoracle.subjects.subject import TooLarge
-from mcoracle.tracing import Untraceable
 
 SIZES = (400, 2_500, 16_000, 100_000)
 EVEN_SIZES = range(2, 301)
@@ -63,6 +62,7 @@ class Large:
             if laws and not self._laws and (first := refuted[laws[0]]):
                 finding = finding or first.finding
             if finding:
+                self._run.confirm(trial)
                 finding = self._run.replayable(finding, trial.case)
                 return Check("large", "fail", trial.evidence, finding.claim, (finding,))
             self.hazards += hazards(trial)
@@ -91,11 +91,8 @@ class Large:
         budget = self._run.path_budget(case)
         if self._survey.obstacle or case.branching > math.log(budget):
             return None
-        try:
-            trial = self._run.traced(case, budget)
-        except Untraceable:
-            return None
-        return trial if trial.complete else None
+        trial = self._run.traced(case, budget)
+        return None if isinstance(trial, str) or not trial.complete else trial
 
     def _sampled(self, case: Case, share: float = 1) -> SampledTrial:
         effort = self._run.effort(case, share)._replace(seconds=SECONDS_PER_INPUT)

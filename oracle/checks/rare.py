@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from mcoracle.checks.questions import Located, hazards
 from mcoracle.checks.run import Run
 from mcoracle.checks.survey import Survey
 from mcoracle.families.case import Call, Case
+from mcoracle.families.outputs import BrokenContract
 from mcoracle.judge.claims import Breach
 from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.figures import counted
@@ -16,7 +15,8 @@ from mcoracle.judge.outcomes import classify
 from mcoracle.judge.trial import NO_BREACH
 from mcoracle.report import Check, EvidenceKind, Finding
 from mcoracle.subjects.binding import errors_on
-from mcoracle.subjects.subject import Result, Results
+from mcoracle.subjects.subject import Results, same_result
+from mcoracle.tracing.endless import StillDrawing, Stuck
 
 _SCRIPTS = 12
 _SCRIPTS_WHEN_LARGE = 6
@@ -36,11 +36,23 @@ def _new_breaches(survey: Survey, call: Call, results: Results) -> list[Breach]:
     return [breach for _, breach in found if not survey.faults.get(breach.kind)]
 
 
+def _only_in_float32(run: Run, case: Case, limit: int) -> bool:
+    """Return whether a loop that goes on drawing is kept from its end by rounding, not by luck."""
+    if case.dtype != "float32":
+        return False
+    runs = run.subject.scripted(replace(case, dtype="float64").calls[-1], limit)
+    return not any(isinstance(result, StillDrawing) for _, result in runs)
+
+
 def _scripted(survey: Survey, case: Case, limit: int) -> Iterator[Finding]:
     run = survey.run
     run.progress(f"scripting draws for {case.text}")
     call = case.calls[-1]
     for draws, result in run.subject.scripted(call, limit):
+        if isinstance(result, StillDrawing) and not _only_in_float32(run, case, limit):
+            return
+        if isinstance(result, Stuck | StillDrawing):
+            result = BrokenContract(str(result))
         for breach in _new_breaches(survey, call, [result]):
             evidence = "one scripted run, which does not tell how often it happens"
             yield _direct(breach, case, f"this happens when {draws}", evidence)
@@ -74,7 +86,8 @@ def extreme_draws(survey: Survey, seen_when_large: Iterable[Located]) -> Check:
     if run.subject.opaque:
         return Check(name, "skipped", None, f"its draws cannot be scripted: {run.subject.opaque}")
     # A complete trace on the grid of uniforms has already met every extreme draw.
-    settled = {t.case.text for t in survey.trials if isinstance(t, ExactTrial) and not t.ideal}
+    traced = (trial for trial in survey.trials if isinstance(trial, ExactTrial))
+    settled = {trial.case.text for trial in traced if not (trial.ideal or trial.unexplored)}
     cases = [trial.case for trial in survey.trials] + survey.beyond
     cases = [case for case in cases if case.text not in settled]
     for case in cases:
@@ -123,12 +136,6 @@ def _in_float32(survey: Survey, case: Case, draws: int) -> Iterator[Finding]:
         yield _direct(breaches[0], case, observed, "seen in ordinary runs")
 
 
-def _same(first: Result, second: Result) -> bool:
-    if isinstance(first, BaseException) or isinstance(second, BaseException):
-        return type(first) is type(second)
-    return np.array_equal(first, second, equal_nan=True)
-
-
 def reproducible(run: Run, cases: Sequence[Case]) -> Check:
     """Run each case twice from one seed, with every other source of randomness changed."""
     name = "reproducible"
@@ -137,7 +144,7 @@ def reproducible(run: Run, cases: Sequence[Case]) -> Check:
     for case in cases:
         repeats = max(2, _REPEATS * min(case.width, _SMALL // 8) // case.width)
         first, second = (run.subject.sample(case.calls[0], repeats, run.seed, k) for k in (0, 1))
-        if differing := repeats - sum(map(_same, first, second)):
+        if differing := repeats - sum(map(same_result, first, second)):
             finding = Finding(
                 "it draws from something other than its generator",
                 case.text,

@@ -16,12 +16,15 @@ from mcoracle.judge.claims import Rows
 from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.outcomes import classify
 from mcoracle.judge.sampled import FEWEST_DRAWS, Effort, SampledTrial
+from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
-from mcoracle.subjects.subject import Subject
+from mcoracle.subjects.subject import Subject, same_result
+from mcoracle.tracing import Unreliable, Untraceable
 
 _FULL_WIDTH = 25  # the widest case that gets all its draws
 _ESCALATION = 64  # how many times more draws a case in doubt may get
 _ENTRIES_IN_DOUBT = 2 * 10**7  # and the most that these may be, times its width
+_PROBE_SIZE = 16
 _USUAL_WIDTH = 6  # a path's cost grows with the particles in it, so wider cases get fewer paths
 
 
@@ -56,11 +59,16 @@ class Run:
         most = min(_ESCALATION * self.draws, _ENTRIES_IN_DOUBT // case.width)
         return Effort(draws, max(draws, most))
 
-    def traced(self, case: Case, max_paths: int) -> ExactTrial:
-        """Trace the subject on a case, perhaps not to the end, or raise Untraceable."""
+    def traced(self, case: Case, max_paths: int) -> ExactTrial | str:
+        """Trace the subject on a case, perhaps not to the end, or say why that is not possible."""
         self.progress(f"tracing {case.text}")
         each = ceil(max_paths / len(case.calls))
-        return ExactTrial(case, [self.subject.trace(call, each) for call in case.calls])
+        try:
+            return ExactTrial(case, [self.subject.trace(call, each) for call in case.calls])
+        except Unreliable:  # which concerns every other case too
+            raise
+        except Untraceable as refusal:
+            return str(refusal)
 
     def sampled(self, case: Case, effort: Effort, laws: Sequence[Hypothesis] = ()) -> SampledTrial:
         """Start sampling a case, ready to test these laws."""
@@ -77,6 +85,20 @@ class Run:
         call = case.calls[0]
         blocks = classify(case, call, self.subject.sample(call, FEWEST_DRAWS, seed)).blocks
         return np.concatenate(blocks) if blocks else None
+
+    def confirm(self, trial: Trial) -> None:
+        """Before a trace fails a subject, hold it against the real code, or raise Unreliable."""
+        if isinstance(trial, ExactTrial):
+            for call, law in zip(trial.case.calls, trial.laws, strict=True):
+                self.subject.confirm(call, law)
+
+    def probe(self) -> None:
+        """Raise Unreliable if it has unseen randomness, which lopsided small inputs would hide."""
+        for case in (self.family.even(_PROBE_SIZE), self.family.sized(_PROBE_SIZE)):
+            call = self.fitted(case).calls[0]
+            first, second = (self.subject.sample(call, FEWEST_DRAWS, self.seed) for _ in range(2))
+            if not all(map(same_result, first, second)):
+                raise Unreliable("The program gives two results from one seed of every generator.")
 
     def replayable(self, finding: Finding, case: Case | None) -> Finding:
         """Add the command that repeats a finding: on `case` alone, or the whole run if None."""

@@ -13,7 +13,7 @@ from mcoracle.checks.questions import against, standing
 from mcoracle.checks.survey import Survey
 from mcoracle.families.case import Case
 from mcoracle.judge.trial import Trial
-from mcoracle.tracing import Untraceable
+from mcoracle.tracing import Unreliable
 
 _Strategy = Callable[[], SearchStrategy[Case]]
 
@@ -33,6 +33,7 @@ class _Search:
         self.examples = _SAMPLED_EXAMPLES if self.sampling else _TRACED_EXAMPLES
         self.tries = self.examples * (1 + _SHRINK_STEPS_PER_EXAMPLE)
         self.paths = _PATHS_IN_ALL * self.run.family.max_paths
+        self.strike: Unreliable | None = None  # kept from hypothesis, which would try to shrink it
         self.known: dict[Case, Trial | None] = {trial.case: trial for trial in survey.trials}
         # With a fault in hand, the search is for a smaller input that shows the same one.
         self.wanted = set(survey.faults)
@@ -41,9 +42,12 @@ class _Search:
 
     def fails(self, drawn: Case) -> bool:
         case = self.run.fitted(drawn)
-        if case not in self.known:
-            self.known[case] = self._trial(case)
-        if (trial := self.known[case]) is None:
+        if case not in self.known and not self.strike:
+            try:
+                self.known[case] = self._trial(case)
+            except Unreliable as strike:
+                self.strike = strike
+        if (trial := self.known.get(case)) is None:
             return False
         faults = self.survey.faults
         if any(f.trial is trial for check in self.wanted or faults for f in faults.get(check, ())):
@@ -59,9 +63,7 @@ class _Search:
         max_paths = int(_PATHS_OF_AN_EXAMPLE * self.run.path_budget(case))
         if self.paths <= 0 or not self.survey.affordable(case, max_paths):
             return None
-        try:
-            trial = self.run.traced(case, max_paths)
-        except Untraceable:
+        if isinstance(trial := self.run.traced(case, max_paths), str):
             return None
         self.paths -= trial.paths
         self.survey.record(trial, trial.complete)
@@ -100,3 +102,5 @@ def search(survey: Survey) -> None:
     plan = survey.run.family.search, state.examples, survey.run.seed
     if survey.faults or any(map(state.fails, _drawn(*plan))):
         _find(*plan, state.fails)
+    if state.strike:
+        raise state.strike

@@ -21,6 +21,7 @@ def _evidence(survey: Survey) -> EvidenceKind:
 
 
 def _failed(survey: Survey, name: str, found: Located) -> Check:
+    survey.run.confirm(found.trial)
     finding = survey.run.replayable(found.finding, found.trial.case)
     return Check(name, "fail", found.trial.evidence, finding.claim, (finding,))
 
@@ -102,6 +103,8 @@ def _law(survey: Survey) -> Check:
 
 def small_checks(survey: Survey) -> list[Check]:
     """Return the four checks."""
+    if survey.partial or any(trial.evidence == "exact" for trial in survey.trials):
+        survey.run.probe()
     inputs = counted(len(survey.trials), "input")
     reach = summaries.reach(_unbroken(survey), _evidence(survey) == "exact")
     return [

@@ -1,12 +1,8 @@
 """Run every check on a subject, in order."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-
-import numpy as np
 
 from mcoracle.checks import rare
 from mcoracle.checks.large import SIZES, Large
@@ -14,13 +10,14 @@ from mcoracle.checks.questions import is_blind, standing
 from mcoracle.checks.replay import Replay
 from mcoracle.checks.run import Run
 from mcoracle.checks.small import small_checks
-from mcoracle.checks.survey import Survey
+from mcoracle.checks.survey import Survey, surveyed
 from mcoracle.families.case import Case, Hypothesis
 from mcoracle.families.family import Family
 from mcoracle.report import CHECKS, Check, Report
 from mcoracle.subjects.binding import Binding, subject_of
 from mcoracle.subjects.reading import Function, Reading
 from mcoracle.subjects.subject import Subject
+from mcoracle.tracing.surroundings import unwarned
 lazy from mcoracle.checks.search import search
 
 
@@ -44,14 +41,6 @@ class Request:
     make_subject: Callable[[Reading], Subject] = subject_of
     finished: Callable[[Check], None] = _quiet  # gets each check as it ends, in the report's order
     settled: Mapping[str, Check] = field(default_factory=dict)  # these stand as they are
-
-
-@contextmanager
-def unwarned() -> Iterator[None]:
-    """Keep a subject's log(0) from filling the screen, or from raising under `-W error`."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        yield
 
 
 def start(
@@ -112,29 +101,31 @@ def _resumed(survey: Survey, settled: Mapping[str, Check]) -> Iterator[Check]:
     yield rare.reproducible(run, [run.fitted(case) for case in run.family.designed()])
 
 
-def _checks(request: Request, survey: Survey) -> Iterator[Check]:
-    settled = request.settled
+def _checks(request: Request, survey: Survey) -> list[Check]:
+    settled, checks = request.settled, []
     if request.case:
-        return _on_one_input(survey, request.case, settled)
-    if all(name in settled for name in CHECKS[:-2]):
-        return _resumed(survey, settled)
-    return _on_all_inputs(survey, settled)
+        found = _on_one_input(survey, request.case, settled)
+    elif all(name in settled for name in CHECKS[:-2]):
+        found = _resumed(survey, settled)
+    else:
+        found = _on_all_inputs(survey, settled)
+    for check in found:
+        checks.append(settled.get(check.name, check))
+        request.finished(checks[-1])
+    return checks
 
 
 def check_subject(
     request: Request, subject: Subject, name: str, words: Sequence[str] | None
 ) -> Report:
     """Check any subject. `words` name it on the command line, if anything does."""
-    survey = Survey(start(request, subject, name, words))
-    checks = []
+    run = start(request, subject, name, words)
     with unwarned():
-        for check in _checks(request, survey):
-            checks.append(request.settled.get(check.name, check))
-            request.finished(checks[-1])
+        checks = surveyed(run, partial(_checks, request))
     binding = subject.binding
     if not subject.takes_n and "weights" in request.family.inputs:
         binding += ", with one offspring per weight"
-    return Report(request.family.name, name, f"{binding}, in {survey.run.dtype}", tuple(checks))
+    return Report(request.family.name, name, f"{binding}, in {run.dtype}", tuple(checks))
 
 
 def check_function(
@@ -156,8 +147,9 @@ def check_function(
 
 
 def _is_unbiased(request: Request, subject: Subject) -> bool:
-    survey = Survey(start(replace(request, case=None), subject))
-    survey.examine(request.family.designed(), stop_at_fault=True)
-    return not survey.faults and bool(
-        not request.claimed or standing(request.claimed, survey.trials)
-    )
+    def is_unbiased(survey: Survey) -> bool:
+        survey.examine(request.family.designed(), stop_at_fault=True)
+        has_law = not request.claimed or standing(request.claimed, survey.trials)
+        return not survey.faults and bool(has_law)
+
+    return surveyed(start(replace(request, case=None), subject), is_unbiased)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from mcoracle.checks.questions import Located, faults
 from mcoracle.checks.run import Run
@@ -11,7 +11,7 @@ from mcoracle.judge.exact import ExactTrial
 from mcoracle.judge.sampled import Effort
 from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
-from mcoracle.tracing import Untraceable
+from mcoracle.tracing import Unreliable
 
 # A subject earns `exact` only if all cases with so few plain paths are traced to the end.
 _CORE_BRANCHING = math.log(64.5)
@@ -25,14 +25,15 @@ _AFTER_A_FAULT = 8
 class Survey:
     """The trials so far, what failed in them, and the cases left for `large` to sample."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, distrust: str | None = None) -> None:
         self.run = run
+        self._why_not_traced = run.subject.opaque or distrust
         self.trials: list[Trial] = []
         self.partial: list[ExactTrial] = []  # not traced to the end
         self.beyond: list[Case] = []
         self.shortened: Sequence[Case] = ()  # parts of a lone case, checked beside it
         self.faults: dict[str, list[Located]] = defaultdict(list)
-        self.obstacle = run.subject.opaque  # why some case was sampled
+        self.obstacle = self._why_not_traced  # why some case was sampled
         self.unbounded = False  # it has passed a ceiling that was only assumed
         self._overruns: list[float] = []
         self._growth = 0.0  # log paths over branching, on the last case traced
@@ -53,7 +54,7 @@ class Survey:
 
     def affordable(self, case: Case, max_paths: int) -> bool:
         """Return whether tracing is worth a try, judging by the cases before this one."""
-        if self.run.subject.opaque or max_paths < _FEWEST_PATHS or len(self._overruns) >= _OVERRUNS:
+        if self._why_not_traced or max_paths < _FEWEST_PATHS or len(self._overruns) >= _OVERRUNS:
             return False
         if any(case.branching > overrun for overrun in self._overruns):
             return False
@@ -63,10 +64,8 @@ class Survey:
         """Trace a case and record what that shows. Return the trial if it is complete."""
         if not self.affordable(case, max_paths):
             return None
-        try:
-            trial = self.run.traced(case, max_paths)
-        except Untraceable as refusal:
-            self.obstacle = self.obstacle or str(refusal)
+        if isinstance(trial := self.run.traced(case, max_paths), str):
+            self.obstacle = self.obstacle or trial
             return None
         self.record(trial, trial.complete)
         if not trial.complete:
@@ -101,3 +100,11 @@ class Survey:
         if claims.wording.proviso and not self.unbounded:
             self.unbounded = trial.passes_ceiling(claims)
         return found
+
+
+def surveyed[T](run: Run, work: Callable[[Survey], T]) -> T:
+    """Do some work on a new survey. If any trace proves unreliable, do it all again with none."""
+    try:
+        return work(Survey(run))
+    except Unreliable as strike:
+        return work(Survey(run, distrust=str(strike)))

@@ -93,6 +93,10 @@ class _Watched(Subject):
         with self._within("tracing", call):
             return self._inner.trace(call, max_paths)
 
+    def confirm(self, call: Call, law: Law) -> None:
+        with self._within("sampling", call):
+            self._inner.confirm(call, law)
+
     def scripted(self, call: Call, limit: int) -> Iterable[tuple[str, Result]]:
         with self._within("scripting", call):
             return list(self._inner.scripted(call, limit))

@@ -23,7 +23,7 @@ class ExactTrial:
     evidence: EvidenceKind = "exact"
 
     def __init__(self, case: Case, laws: Sequence[Law]) -> None:
-        self.case = case
+        self.case, self.laws = case, laws
         self.paths = sum(law.paths for law in laws)
         self.ideal = any(law.ideal for law in laws)
         self.unexplored = Fraction(0)

@@ -14,7 +14,7 @@ import numpy as np
 
 from mcoracle.checks.replay import Replay
 from mcoracle.checks.requests import request
-from mcoracle.checks.suite import Request, check_subject, unwarned
+from mcoracle.checks.suite import Request, check_subject
 from mcoracle.families.case import Call
 from mcoracle.families.family import Family
 from mcoracle.isolation.child import Child, Stopped
@@ -24,6 +24,7 @@ from mcoracle.protocol.slips import Slips
 from mcoracle.report import Report
 from mcoracle.subjects.binding import refuses_other_sizes
 from mcoracle.subjects.subject import Results, Subject
+from mcoracle.tracing.surroundings import unwarned
 
 # A batch must be answered within the timeout, so it is kept small. Its size cannot follow the
 # clock: each batch has its own seed, and one seed must give one report.

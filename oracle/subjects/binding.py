@@ -12,13 +12,14 @@ import numpy as np
 from mcoracle.families.case import Case
 from mcoracle.families.family import Family
 from mcoracle.judge.outcomes import raised
-from mcoracle.subjects import endless, hints, roles
+from mcoracle.subjects import hints, roles
 from mcoracle.subjects.jax import JaxSubject
 from mcoracle.subjects.python import ChangedInput, PythonSubject
 from mcoracle.subjects.reading import Function, Reading, readings, unclear
 from mcoracle.subjects.results import Packaged
 from mcoracle.subjects.subject import Subject
 from mcoracle.text import message_of
+from mcoracle.tracing import endless
 
 _PROBE_DRAWS = 2
 _COMPILED_PROBES = 4

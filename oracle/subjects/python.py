@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from mcoracle.families.case import Call
 from mcoracle.families.model_case import Model
 from mcoracle.families.outputs import BrokenContract, Output
 from mcoracle.subjects import roles
-from mcoracle.subjects.endless import bounded
 from mcoracle.subjects.reading import Reading
 from mcoracle.subjects.subject import Result, Subject, TooLarge
+from mcoracle.tracing.surroundings import as_called
+from mcoracle.tracing.tracer import REAL_RUNS
 
 _GENERATORS: dict[str, Callable[[int], Any]] = {
     "generator": np.random.default_rng,
@@ -26,6 +27,10 @@ _LARGE = 900  # where recursion over the particles meets Python's default limit
 
 class ChangedInput(BrokenContract):
     """The subject wrote to one of its arguments."""
+
+
+class _Escaped(BaseException):
+    """A warning has left the subject as an exception."""
 
 
 def _holds_arrays(values: list[Any]) -> bool:
@@ -55,6 +60,7 @@ class PythonSubject(Subject):
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
+        self._with_filters = True
         randomness = reading.role(roles.RANDOMNESS)
         self._source = (randomness or roles.GENERATOR).source
         self.binding = str(reading)
@@ -93,6 +99,10 @@ class PythonSubject(Subject):
                 result = invoke(values)
             except SystemExit:
                 raise BrokenContract("it tries to exit the process") from None
+            except Warning:
+                if self._with_filters:
+                    raise _Escaped from None
+                raise
             for i, content in watched:
                 if _content(values[i]) != content and not (updates and np.ptp(values[i]) == 0):
                     raise ChangedInput(f"it changes its argument {slots[i].name}")
@@ -113,8 +123,27 @@ class PythonSubject(Subject):
 
         return outcome
 
+    def _as_called[T](self, work: Callable[[], T]) -> T:
+        """Make some runs under the caller's error state and warning filters.
+
+        A subject may catch a warning that is set to raise. If one escapes, the filter is taken for
+        the test runner's, and the same runs are made again without it.
+        """
+        try:
+            with as_called(self._with_filters):
+                return work()
+        except _Escaped:
+            self._with_filters = False
+            return self._as_called(work)
+
     def sample(self, call: Call, count: int, seed: int, background: int = 0) -> list[Result]:
-        program, rng = self._program(call), _GENERATORS[self._source](seed)
+        program = self._program(call)
+        return self._as_called(partial(self._sample, program, call, count, seed, background))
+
+    def _sample(
+        self, program: Callable[[Any], Output], call: Call, count: int, seed: int, background: int
+    ) -> list[Result]:
+        rng = _GENERATORS[self._source](seed)
         results: list[Result] = []
         # Seeded alike, a global generator and the one handed in could give the same numbers.
         hidden = int(np.random.SeedSequence([seed, background]).generate_state(1)[0])
@@ -130,11 +159,14 @@ class PythonSubject(Subject):
         return results
 
     def trace(self, call: Call, max_paths: int) -> tracing.Law:
-        return self._tracer.law(self._hashable(call), source=self._source, max_paths=max_paths)
+        law = partial(self._tracer.law, self._hashable(call))
+        return self._as_called(lambda: law(source=self._source, max_paths=max_paths))
+
+    def confirm(self, call: Call, law: tracing.Law) -> None:
+        confirm = partial(self._tracer.confirm, self._hashable(call), law)
+        self._as_called(lambda: confirm(source=self._source, runs=REAL_RUNS))
 
     def scripted(self, call: Call, limit: int) -> Iterator[tuple[str, Result]]:
-        runs = tracing.scripted_runs(
-            bounded(self._hashable(call)), source=self._source, tracer=self._tracer, limit=limit
-        )
-        for run in runs:
+        scripts = partial(tracing.scripted_runs, self._hashable(call), source=self._source)
+        for run in self._as_called(lambda: list(scripts(tracer=self._tracer, limit=limit))):
             yield run.draws, np.array(run.outcome) if run.error is None else run.error

@@ -14,10 +14,10 @@ from mcoracle.families.model_case import Model
 from mcoracle.families.outputs import BrokenContract, Output
 from mcoracle.signatures import parameters_of
 from mcoracle.subjects import results, roles
-from mcoracle.subjects.endless import limited
 from mcoracle.subjects.places import note_place
 from mcoracle.subjects.roles import RANDOMNESS, Role
 from mcoracle.text import printable
+from mcoracle.tracing.endless import limited
 
 type Function = Callable[..., Any]
 type Returns = Literal["as is", "counts", "swapped", "not in logs", "new weights"]

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from mcoracle.families.case import Call
 from mcoracle.families.outputs import Output
 from mcoracle.judge.claims import Rows
@@ -10,6 +12,13 @@ lazy from mcoracle.tracing import Law
 
 type Result = Output | BaseException
 type Results = Sequence[Result] | Rows  # one for each run, or a matrix of outputs
+
+
+def same_result(first: Result, second: Result) -> bool:
+    """Return whether two runs gave the same output, or raised the same class."""
+    if isinstance(first, BaseException) or isinstance(second, BaseException):
+        return type(first) is type(second)
+    return np.array_equal(first, second, equal_nan=True)
 
 
 class TooLarge(ValueError):
@@ -37,6 +46,10 @@ class Subject(ABC):
 
     def trace(self, call: Call, max_paths: int) -> Law:
         """Return its law, with outputs as tuples, or raise Untraceable. Not if `opaque`."""
+        raise NotImplementedError(self.opaque)
+
+    def confirm(self, call: Call, law: Law) -> None:
+        """Hold a law that `trace` gave against many real runs, and raise Unreliable if it fails."""
         raise NotImplementedError(self.opaque)
 
     def scripted(self, call: Call, limit: int) -> Iterable[tuple[str, Result]]:

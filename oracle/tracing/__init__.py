@@ -1,7 +1,7 @@
 """The exact law of an unmodified small random program."""
 
 from mcoracle.tracing.generators import Source
-from mcoracle.tracing.law import Law, Untraceable
+from mcoracle.tracing.law import Law, Unreliable, Untraceable
 from mcoracle.tracing.scripted import ScriptedRun, scripted_runs
 from mcoracle.tracing.tracer import Tracer, law_of, seeded
 
@@ -10,6 +10,7 @@ __all__ = [
     "ScriptedRun",
     "Source",
     "Tracer",
+    "Unreliable",
     "Untraceable",
     "law_of",
     "scripted_runs",

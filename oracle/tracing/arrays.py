@@ -1,5 +1,6 @@
 """Arrays of floats, some of which depend on undecided draws."""
 
+import weakref
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -8,7 +9,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from mcoracle.tracing import functions, scalars, ufuncs
 from mcoracle.tracing.operations import NUMBERS
-from mcoracle.tracing.paths import refuse
+from mcoracle.tracing.paths import Path, refuse
 
 _VIEWS = frozenset({"reshape", "ravel", "flatten", "transpose", "squeeze", "swapaxes", "copy"})
 _ATTRIBUTES = frozenset({"shape", "ndim", "size"})
@@ -36,8 +37,12 @@ class DrawnArray(NDArrayOperatorsMixin):
     def known(self, reason: str) -> Any:
         """Return a read-only copy as an ndarray, if the decisions so far leave only one."""
         numbers = [x.known(reason) if isinstance(x, scalars.Drawn) else x for x in self.items.flat]
-        array = np.array(numbers, self.dtype).reshape(self.items.shape)
+        array = np.empty_like(self.items, self.dtype)
+        array.flat = numbers
         array.flags.writeable = False  # a write would not reach the items
+        if path := Path.current:
+            path.copies = [copy for copy in path.copies if copy[0]() is not None]
+            path.copies.append((weakref.ref(array), self.items))
         return array
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
@@ -63,6 +68,9 @@ class DrawnArray(NDArrayOperatorsMixin):
         return DrawnArray(item, self.dtype) if type(item) is np.ndarray else item
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        for copy, items in Path.current.copies if Path.current else ():
+            if copy() is not None and np.may_share_memory(items, self.items):
+                refuse("writes to an array while it holds a view that the tracer does not follow")
         # numpy would store an array whole in a single place, and look inside a bare item.
         items = gather(value, self.dtype).items
         self.items[index] = items if type(self.items[index]) is np.ndarray else items.item()
@@ -86,7 +94,7 @@ class DrawnArray(NDArrayOperatorsMixin):
         refuse("pickles a continuous draw")
 
     def __deepcopy__(self, memo: Any = None) -> DrawnArray:
-        return DrawnArray(self.items.copy(), self.dtype)
+        return DrawnArray(self.items.copy("K"), self.dtype)
 
     __copy__ = __deepcopy__
 
@@ -101,7 +109,7 @@ class DrawnArray(NDArrayOperatorsMixin):
         if dtype.kind != "f":
             refuse(f"converts a draw to {dtype}")
         items = [cast(item, dtype.type) for item in self.items.flat]
-        return DrawnArray(boxed(items, self.items.shape), dtype)
+        return DrawnArray(_ordered_like(self.items, boxed(items, self.items.shape)), dtype)
 
     def tolist(self) -> Any:
         items = [cast(item, float) for item in self.items.flat]
@@ -138,6 +146,28 @@ def boxed(items: list[Any], shape: tuple[int, ...]) -> Any:
     return array if len(shape) == 1 else array.reshape(shape)
 
 
+def _ordered_like(model: Any, items: Any) -> Any:
+    if model.flags.c_contiguous and items.flags.c_contiguous:
+        return items
+    ordered = np.empty_like(model, items.dtype)
+    ordered[...] = items
+    return ordered
+
+
+def laid_out(result: Any, function: Any, args: Any, options: dict[str, Any]) -> Any:
+    """Return a new array in the memory order that `function` gives its own result.
+
+    That order decides whether `ravel`, `reshape` and their kin later make a view or a copy.
+    """
+    if type(result) not in (DrawnArray, np.ndarray) or result.ndim < 2:
+        return result
+    with np.errstate(all="ignore"):
+        model = function(*dummy(args), **{name: dummy(value) for name, value in options.items()})
+    if type(result) is DrawnArray:
+        return DrawnArray(_ordered_like(model, result.items), result.dtype)
+    return _ordered_like(model, result)
+
+
 def cast(number: Any, kind: Any) -> Any:
     """Convert a number, drawn or plain, to a floating-point type."""
     if not isinstance(number, scalars.Drawn):
@@ -171,9 +201,9 @@ def substitute(value: Any, replace: Any) -> Any:
 
 
 def dummy(value: Any) -> Any:
-    """Return plain numbers with the types and shapes of `value`."""
+    """Return plain numbers with the types, shapes and memory order of `value`."""
     return substitute(
-        value, lambda x: np.ones(x.shape, x.dtype) if type(x) is DrawnArray else x.sample
+        value, lambda x: np.ones_like(x.items, x.dtype) if type(x) is DrawnArray else x.sample
     )
 
 
@@ -183,7 +213,7 @@ def gather(value: Any, dtype: Any = None) -> DrawnArray:
         return value if dtype is None else value.astype(dtype, copy=False)
     model = np.asarray(dummy(value), dtype)
     if not holds_draws(value):
-        return DrawnArray(boxed(list(model.flat), model.shape), model.dtype)
+        return DrawnArray(_ordered_like(model, boxed(list(model.flat), model.shape)), model.dtype)
     if model.dtype.kind != "f":
         refuse(f"puts a continuous draw in an array of {model.dtype}")
     items = [cast(item, model.dtype.type) for item in _flattened(value)]

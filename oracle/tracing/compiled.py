@@ -1,10 +1,13 @@
-"""numba functions: traced through their Python source, and replayed compiled, with bounds checks.
+"""numba functions: traced through their Python source, and replayed compiled.
 
 numba is looked up, never imported: a program that has not imported it has no such functions.
 """
 
 import ctypes
+import math
 import sys
+from collections import defaultdict
+from functools import partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,15 +16,16 @@ import numpy as np
 
 from mcoracle.tracing import mersenne
 from mcoracle.tracing.feeds import Feed, Replay
-from mcoracle.tracing.generators import CLASSES
+from mcoracle.tracing.generators import STAND_INS
+from mcoracle.tracing.imports import untraced
 from mcoracle.tracing.operations import Function
-from mcoracle.tracing.patches import Attributes, Patch, unpatched
+from mcoracle.tracing.patches import Attributes, Patch
+from mcoracle.tracing.paths import Stop
 from mcoracle.tracing.reach import is_library, names_in
 
 _STATE_BYTES = 2512  # the position, 624 words, and the normal deviate that may be in store
 _checked: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
-_crafted_bits = np.random.MT19937(0)
-_crafted = np.random.Generator(_crafted_bits)
+_crafted = np.random.Generator(np.random.MT19937(0))
 
 
 class NumbaState:
@@ -32,8 +36,6 @@ class NumbaState:
 
     def save(self) -> bytes:
         return ctypes.string_at(self._address, _STATE_BYTES)
-
-    probe = save
 
     def restore(self, state: bytes) -> None:
         ctypes.memmove(self._address, state, _STATE_BYTES)
@@ -60,7 +62,14 @@ def numba_states() -> list[NumbaState]:
 def calling(hook: Function) -> list[Patch]:
     """Return the patch that sends every call of a numba function from Python to `hook`."""
     registry = sys.modules.get("numba.core.registry")
-    return [] if registry is None else [(Attributes(registry.CPUDispatcher), "__call__", hook)]
+    if registry is None:
+        return []
+    kind = registry.CPUDispatcher
+    compiling = untraced(kind.__mro__[1]._compile_for_args)
+    return [
+        (Attributes(kind), "__call__", hook),
+        (Attributes(kind), "_compile_for_args", compiling),
+    ]
 
 
 def call_source(kernel: Any, /, *args: Any, **options: Any) -> Any:
@@ -74,41 +83,65 @@ def call_source(kernel: Any, /, *args: Any, **options: Any) -> Any:
         return kernel.py_func(*args, **options)
     finally:
         feed.in_kernel = False
-        if not isinstance(feed, Replay):
-            feed.path.kernel_calls.append([start, len(script)])
+        feed.path.kernel_calls.append([start, len(script)])
+
+
+def _call_compiled(kernel: Any, /, *args: Any, **options: Any) -> Any:
+    return super(type(kernel), kernel).__call__(*args, **options)
 
 
 def call_checked(kernel: Any, /, *args: Any, **options: Any) -> Any:
-    """Run a numba function compiled, with bounds checks."""
-    if kernel not in _checked:
-        with unpatched():
-            _with_bounds_checks(kernel)
-    return super(type(kernel), _checked[kernel]).__call__(*args, **options)
+    """Run a copy of a numba function, compiled with bounds checks."""
+    copy = _checked[kernel] if kernel in _checked else untraced(_with_bounds_checks)(kernel)
+    return _call_compiled(copy, *args, **options)
+
+
+def _words(tag: str | int, draw: Any, source: str) -> list[int]:
+    """Return the twister's output from which numba makes this draw."""
+    if isinstance(tag, str):
+        return mersenne.words_of([-math.expm1(-draw) if tag == "exponential" else draw])
+    if source == "generator":  # it scales a word, `random` takes its top bits, numpy its lowest
+        return [((2 * draw + 1) << 31) // tag]
+    return [draw << (32 - tag.bit_length()) if source == "random" else draw]
+
+
+def _script(feed: Replay, start: int, stop: int) -> None:
+    """Set the generators of compiled code to give this part of the feed's draws."""
+    words: dict[str, list[int]] = defaultdict(list)
+    source = ""
+    for position in range(start, stop):
+        source = feed.path.kernel_sources.get(position, source)
+        words[source] += _words(*feed.script[position], source)
+    loaders = dict(zip(("random_state", "random"), (s.load for s in numba_states()), strict=True))
+    loaders["generator"] = partial(mersenne.load, _crafted.bit_generator)
+    for source, output in words.items():
+        if len(output) > mersenne.SIZE:
+            feed.path.refusal = "makes too many draws in one call of compiled code to replay them"
+            raise Stop
+        loaders[source](mersenne.key_for(output, 0))
 
 
 def call_replaying(kernel: Any, /, *args: Any, **options: Any) -> Any:
-    """Run a numba function compiled if its draws can be scripted there, or else its source."""
+    """Run a numba function compiled, on the draws that its source made."""
     feed = Feed.current
-    if not isinstance(feed, Replay) or feed.in_kernel:
-        return call_source(kernel, *args, **options)
+    if not isinstance(feed, Replay):
+        return _call_compiled(kernel, *args, **options)
     start, stop = next(feed.kernel_calls, (-1, -1))
     if start != feed.position:
         feed.refuse("calls other compiled code")
-    draws = feed.script[start:stop]
-    if feed.fixed or 2 * len(draws) > mersenne.SIZE or any(tag != "uniform" for tag, _ in draws):
-        return call_source(kernel, *args, **options)
-    if draws:
-        key = mersenne.key_for(mersenne.words_of([uniform for _, uniform in draws]), 0)
-        mersenne.load(_crafted_bits, key)
-        for state in numba_states():
-            state.load(key)
+    if start < stop:
+        _script(feed, start, stop)
 
     def real(value: Any) -> Any:
-        return _crafted if isinstance(value, CLASSES["generator"]) else value
+        return _crafted if type(value) is STAND_INS["generator"] else value
 
+    call = call_checked if feed.checked else _call_compiled
     feed.position, Feed.current = stop, None
     try:
-        return call_checked(kernel, *map(real, args), **{k: real(v) for k, v in options.items()})
+        return call(kernel, *map(real, args), **{k: real(v) for k, v in options.items()})
+    except IndexError:
+        feed.out_of_bounds = True
+        raise
     finally:
         Feed.current = feed
 
@@ -144,11 +177,4 @@ def _with_bounds_checks(value: Any, names: frozenset[str] = frozenset()) -> Any:
         for signature in value.nopython_signatures:
             copy.compile(signature)
         copy.disable_compile()
-    compile_for = copy._compile_for_args
-
-    def compile_unpatched(*args: Any, **options: Any) -> Any:
-        with unpatched():
-            return compile_for(*args, **options)
-
-    copy._compile_for_args = compile_unpatched
     return copy

@@ -2,6 +2,8 @@
 
 import math
 import random
+import sys
+import time
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -11,8 +13,10 @@ import numpy as np
 from mcoracle.tracing import arrays, functions, pairs, scalars
 from mcoracle.tracing.operations import NAMES, Function
 from mcoracle.tracing.patches import BuiltinAttributes, Patch
+from mcoracle.tracing.paths import refuse
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import disguised, replacing
+from mcoracle.tracing.unknown import clocks
 
 
 def _math_function(real: Function) -> Function:
@@ -45,6 +49,14 @@ def _float_type(real: Any) -> Any:
     return disguised(real, construct, dtype=np.dtype(real))
 
 
+def _type(*args: Any, **options: Any) -> Any:
+    if len(args) == 1 and type(args[0]) not in (list, tuple) and arrays.holds_draws(args):
+        refuse("looks at the exact type of a draw")
+    kind = type(*args, **options)
+    # The program's own name `float` may be ours, and `type(x) is float` must still hold.
+    return sys._getframe(2).f_globals.get("float", float) if kind is float else kind
+
+
 def _sorted(values: Any, **options: Any) -> Any:
     values = list(values)
     if options or not values or not all(isinstance(x, scalars.Drawn) for x in values):
@@ -54,11 +66,15 @@ def _sorted(values: Any, **options: Any) -> Any:
 
 def _array_maker(real: Function) -> Function:
     def make(value: Any, dtype: Any = None, *rest: Any, **options: Any) -> Any:
-        if not arrays.holds_draws(value) or rest or options.keys() - {"copy"}:
+        if not arrays.holds_draws(value):
             return real(value, dtype, *rest, **options)
         array = arrays.gather(value)
-        copy = options.get("copy", real is np.array)
-        return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
+        array = array.astype(array.dtype if dtype is None else dtype, copy=False)
+        if type(array) is not arrays.DrawnArray:
+            return real(array, dtype, *rest, **options)
+        # numpy itself decides between a view and a copy.
+        items = real(array.items, None, *rest, **options)
+        return array if items is array.items else arrays.DrawnArray(items, array.dtype)
 
     return make
 
@@ -118,8 +134,8 @@ _MATH = {
     for name, real in vars(math).items()
     if callable(real) and NAMES.get(real, "whole") != "whole"
 } | {"modf": _modf, "isfinite": _isfinite}
-_BUILTINS = {"float": _float_type(float), "sorted": _sorted}
-_MAKERS = ("array", "asarray", "asanyarray", "ascontiguousarray")
+_BUILTINS = {"float": _float_type(float), "sorted": _sorted, "type": disguised(type, _type)}
+_MAKERS = ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray")
 _LISTING = ("searchsorted", "digitize", "sort", "argsort", "cumsum", "argmax", "argmin")
 _BUFFERS = ("empty", "zeros", "ones", "full", "empty_like", "zeros_like", "ones_like", "full_like")
 
@@ -132,7 +148,7 @@ def _replacements(thorough: bool) -> dict[int, Any]:
     if thorough:
         changes |= {name: _buffer_maker(getattr(np, name)) for name in _BUFFERS}
         changes |= {name: _float_type(getattr(np, name)) for name in ("float32", "float64")}
-    return _variant(math, _MATH) | _variant(np, changes)
+    return _variant(math, _MATH) | _variant(np, changes) | _variant(time, clocks())
 
 
 def conversions(reach: Reach, thorough: bool) -> list[Patch]:

@@ -51,12 +51,13 @@ class Curve:
         self.rising = bool(self.first <= self.last)
         self.kind = type(self.first)
         self.shape = shape if issubclass(self.kind, float) else None
-        self.memo: dict[Any, Any] = {}
+        self.memo: dict[Any, Any] = {low: self.first, high - 1: self.last}
 
     def value(self, point: int) -> Any:
         """Return `at(point)`, remembered."""
         if point not in self.memo:
-            self.memo[point] = self.at(point)
+            with np.errstate(all="ignore"):
+                self.memo[point] = self.at(point)
         return self.memo[point]
 
     def flip(self, compare: Function, constant: Any) -> tuple[int, Any, Any]:
@@ -107,6 +108,7 @@ class Pieces:
         if swapped and name == "power" and not constant > 0:
             refuse("raises a number that is not positive to the power of a draw")
         self._at = _compose(function, curve.at, constant, swapped)
+        self._last_step = _compose(function, curve.value, constant, swapped)
         self._shape = curve.shape and shape_after(curve.shape, name, constant, swapped)
         self.parts: list[tuple[int, Any]] = []
         self.finite = True
@@ -115,6 +117,15 @@ class Pieces:
         ends = sorted({*span, *(cut for cut in cuts if span[0] < cut < span[1])})
         for low, high in pairwise(ends):
             self._add_monotone(low, high)
+
+    def signals(self, point: int, errors: dict[str, Any]) -> bool:
+        """Return whether the operation itself raises there, under this error state of numpy."""
+        try:
+            with np.errstate(**errors):
+                self._last_step(point)
+        except (ArithmeticError, ValueError) as error:
+            return isinstance(error, FloatingPointError)
+        return False
 
     def _defined(self, point: int) -> bool:
         try:
@@ -151,7 +162,7 @@ class Pieces:
             self._add_undefined(stop, high)
 
     def _add_undefined(self, low: int, high: int) -> None:
-        at = self._at
+        at = self._last_step
         self._add_constant(high, "undefined", lambda: at(low))
 
     def _add_constant(self, end: int, label: str, constant: Callable[[], Any]) -> None:

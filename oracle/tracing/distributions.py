@@ -80,6 +80,8 @@ def _exponential(feed: Feed, real: Function, scale: Any = 1.0, size: Any = None)
 
 def _standard_exponential(feed: Feed, real: Function, size: Any = None, dtype: Any = None) -> Any:
     model = real(size) if dtype is None else real(size, dtype)
+    if np.dtype(dtype).itemsize < 8:  # its grid is too coarse to pass for the ideal law
+        feed.refuse("draws an exponential in single precision")
     return _each(model, lambda: _ideal(feed, "exponential"))
 
 
@@ -106,7 +108,7 @@ def _standard_gamma(feed: Feed, real: Function, shape: Any, size: Any = None) ->
 
 def _dirichlet(feed: Feed, real: Function, alpha: Any, size: Any = None) -> Any:
     gammas = _each(real(alpha, size), lambda shape: _erlang(feed, shape), alpha)
-    return gammas / gammas.sum(axis=-1, keepdims=True)
+    return gammas * (1 / gammas.sum(axis=-1, keepdims=True))  # as numpy rounds it
 
 
 def _integers(
@@ -165,8 +167,8 @@ def _geometric(feed: Feed, real: Function, p: Any, size: Any = None) -> Any:
 
 def _grid_weights(chances: Any) -> tuple[int, ...]:
     """Return how many of the 2**53 uniforms numpy's `choice` maps to each index."""
-    cdf = chances.cumsum()
-    cuts = [math.ceil(x * 2**53) for x in (cdf / cdf[-1]).tolist()]
+    cdf = chances.cumsum().tolist()
+    cuts = [math.ceil(x / cdf[-1] * 2**53) for x in cdf]
     return tuple(high - low for low, high in pairwise([0, *cuts]))
 
 
@@ -209,8 +211,11 @@ def _choice(
         picks = _arrangement(feed, count, length)
     else:
         feed.path.ideal, picks = True, []
+        left = np.array(chances, float)
         for _ in range(length):
-            picks.append(feed.discrete(tuple(w * (i not in picks) for i, w in enumerate(weights))))
+            # Scale the rest anew, as numpy does: on the first grid tiny chances lose their ratios.
+            picks.append(feed.discrete(_grid_weights(left)))
+            left[picks[-1]] = 0
     indices = _like(model, picks)
     return indices if population is None else population[indices]
 

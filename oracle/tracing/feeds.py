@@ -1,6 +1,7 @@
 """Where a stand-in generator gets its draws: from the path being traced, or from its replay."""
 
 from collections.abc import Iterator
+from threading import get_ident
 from typing import Any, NoReturn
 
 import numpy as np
@@ -23,6 +24,14 @@ class Feed:
         self.fixed: dict[Any, Any] = {}  # the real generator behind each stand-in given a seed
         # Compiled code has global generators of its own, which Python's seeds do not reach.
         self.in_kernel = False
+        self.seeded: dict[int, Any] = {}  # real generators that this run made from a fixed seed
+        self.errors_handled = 0
+        self.thread = get_ident()
+
+    def note_seeded(self, generator: Any) -> Any:
+        """Return a generator, whose draws are from now on known to be no random ones."""
+        self.seeded[id(generator)] = generator
+        return generator
 
     def continuous(self, name: str) -> Any:
         """Return a draw of one of the primitives of `curves`."""
@@ -76,16 +85,22 @@ class Tracing(Feed):
 class Replay(Feed):
     """Hands out plain numbers that lead down a path already traced."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, checked: bool) -> None:
         super().__init__(path)
-        for place in reversed(path.placers):
-            place()
+        self.checked = checked  # whether compiled code gets bounds checks
+        self.out_of_bounds = False
         self.script = [
             (tag, x.curve.at(x.draw.place()) if type(x) is Value else x) for tag, x in path.script
         ]
         self.kernel_calls: Iterator[list[int]] = iter(path.kernel_calls)
         self.position = 0
         self.strayed = False
+
+    @property
+    def followed(self) -> bool:
+        """Whether the run made the draws of the path, and met the errors that tracing did."""
+        is_whole = not self.strayed and self.position == len(self.script)
+        return is_whole and self.errors_handled >= self.path.errors_handled
 
     def _next(self, tag: str | int) -> Any:
         position = self.position

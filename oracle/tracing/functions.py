@@ -27,7 +27,7 @@ def call(function: Any, args: Any, options: dict[str, Any]) -> Any:
     if function in _RULES and _undecided([*args, *options.values()]):
         rule = _RULES[function]
         try:
-            return rule(*args, **options)
+            return arrays.laid_out(rule(*args, **options), function, args, options)
         except TypeError:
             try:
                 signature(rule).bind(*args, **options)
@@ -131,6 +131,7 @@ def _histogram(a: Any, bins: Any) -> Any:
 
 
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    a = np.positive(a)  # a copy, even with no bounds
     for ufunc, bounds in ((np.maximum, (a_min, min)), (np.minimum, (a_max, max))):
         for bound in bounds:
             a = a if bound is None else ufunc(a, bound)

@@ -1,106 +1,104 @@
 """The generators that a program can use without being handed them."""
 
+import pickle
 import random
-from collections.abc import Callable, Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
+from mcoracle.tracing import streams
 from mcoracle.tracing.compiled import numba_states
 from mcoracle.tracing.generators import UNDERLYING
-from mcoracle.tracing.patches import Attributes, patched
+from mcoracle.tracing.imports import UNTRACED_IMPORTS
+from mcoracle.tracing.patches import LOCK, Attributes, patched
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import NUMPY_ENTROPY, NUMPY_GLOBAL, STANDARD_GLOBAL
 
-_Random, _RandomState, _Generator = random.Random, np.random.RandomState, np.random.Generator
-_seed_random = random.Random.seed
-
-
-class _Standard:
-    def __init__(self, generator: Any) -> None:
-        self.save, self.restore, self.seed = generator.getstate, generator.setstate, generator.seed
-        self.probe = generator.random
-
-
-class _Bits:
-    def __init__(self, bits: Any) -> None:
-        self._bits, self.probe = bits, bits.random_raw
-
-    def save(self) -> Any:
-        return self._bits.state
-
-    def restore(self, state: Any) -> None:
-        self._bits.state = state
-
-    def seed(self, seed: int) -> None:
-        self._bits.state = type(self._bits)(seed).state
-
-
-class _Legacy:
-    def __init__(self, generator: Any) -> None:
-        self._generator, self.restore, self.probe = generator, generator.set_state, generator.rand
-
-    def save(self) -> Any:
-        return self._generator.get_state(legacy=False)
-
-    def seed(self, seed: int) -> None:
-        bits = self._generator._bit_generator
-        if type(bits).__name__ == "MT19937":
-            self._generator.seed(seed)
-        else:
-            self.restore(type(bits)(seed).state)
-
-
-def _handle(generator: Any) -> Any:
-    if isinstance(generator, _Random):
-        return _Standard(generator)
-    if isinstance(generator, _RandomState):
-        return _Legacy(generator)
-    return _Bits(generator.bit_generator if isinstance(generator, _Generator) else generator)
+_Random, _seed_random = random.Random, random.Random.seed
 
 
 class Hidden:
     """The global generators, and those that a program reaches."""
 
     def __init__(self, reach: Reach) -> None:
-        found = dict.fromkeys([NUMPY_GLOBAL, STANDARD_GLOBAL, *reach.generators])
-        self._handles = [_handle(x) for x in found if not isinstance(x, random.SystemRandom)]
+        known = [NUMPY_GLOBAL, STANDARD_GLOBAL, *UNDERLYING, *reach.generators]
+        every = [streams.stream_of(x) for x in known if not isinstance(x, random.SystemRandom)]
+        # Generators on one bit generator take turns at one stream, which the first stands for.
+        distinct = {id(stream.source): stream for stream in reversed(every)}
+        self._streams = list(distinct.values())
+        self._leads = streams.leads(self._streams)
+        self._torch = reach.torch_generators
+
+    def _others(self) -> dict[str, list[Any]]:
+        default = getattr(sys.modules.get("torch"), "default_generator", None)
+        torch = dict.fromkeys([*self._torch, default])
+        return {"numba": numba_states(), "torch": [streams.Torch(x) for x in torch if x]}
 
     def _all(self) -> list[Any]:
-        return [*self._handles, *numba_states()]
+        return [*self._streams, *chain.from_iterable(self._others().values())]
 
-    def watch(self, seed: int) -> Callable[[], bool]:
-        """Reseed the generators. Return a test, good for one call, of whether any has been used."""
-        # Reading a twister's state costs several times more than seeding it and drawing once.
-        handles, expected = self._all(), []
-        for index, handle in enumerate(handles, seed * len(handles)):
-            handle.seed(index)
-            expected.append(handle.probe())
-            handle.seed(index)
-        underlying = UNDERLYING.state
-        return lambda: UNDERLYING.state != underlying or [h.probe() for h in handles] != expected
+    def repeat_each_other(self, generators: Iterable[Any]) -> bool:
+        """Return whether two of these generators give the same numbers."""
+        used = {id(streams.stream_of(generator).source) for generator in generators}
+        twins = defaultdict(list)
+        for stream, (hindmost, _) in zip(self._streams, self._leads, strict=True):
+            if id(stream.source) in used:
+                twins[hindmost].append(stream)
+        return any(len(group) > 1 for group in twins.values())
+
+    def watch(self, whole_process: bool) -> Callable[[], bool]:
+        """Return a test of whether any of these has moved since, or any generator at all."""
+        known, alive = self._all(), streams.all_alive() if whole_process else []
+
+        def states() -> list[bytes]:
+            found = [*(stream.save() for stream in known), *map(streams.state_of, alive)]
+            return list(map(pickle.dumps, found))
+
+        before = states()
+        return lambda: states() != before
+
+    @contextmanager
+    def restored(self) -> Iterator[None]:
+        """Put all states back afterwards."""
+        with LOCK:
+            before = [(stream, stream.save()) for stream in self._all()]
+            try:
+                with patched([UNTRACED_IMPORTS]):
+                    yield
+            finally:
+                for stream, state in before:
+                    stream.restore(state)
 
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
-        """Seed these generators and any made without a seed, then put all states back."""
+        """Seed these generators and any made without a seed, then put all states back.
+
+        Generators that give the same numbers go on doing so, since the program's law rests on it.
+        """
         entropy = _Random(seed)
 
         def seed_random(self: Any, a: Any = None, version: int = 2) -> None:
             _seed_random(self, entropy.getrandbits(128) if a is None else a, version)
 
         seed_random.__name__ = "seed"
-        before = [(handle, handle.save()) for handle in self._all()]
-        try:
-            for handle in self._all():
-                handle.seed(entropy.getrandbits(32))
-            fresh = [
-                (*NUMPY_ENTROPY, entropy.getrandbits),
-                (Attributes(_Random), "seed", seed_random),
-                (vars(random), "seed", seed_random.__get__(STANDARD_GLOBAL)),
-            ]
+        fresh = [
+            (*NUMPY_ENTROPY, entropy.getrandbits),
+            (Attributes(_Random), "seed", seed_random),
+            (vars(random), "seed", seed_random.__get__(STANDARD_GLOBAL)),
+        ]
+        with self.restored():
+            # Apart from the entropy, whose course must not depend on which modules are loaded.
+            seeder = _Random(f"generators {seed}")
+            seeds = [seeder.getrandbits(32) for _ in self._streams]
+            for stream, (hindmost, lead) in zip(self._streams, self._leads, strict=True):
+                stream.seed(seeds[hindmost])
+                stream.skip(lead)
+            for library, others in self._others().items():
+                seeder.seed(f"{library} {seed}")
+                for other in others:
+                    other.seed(seeder.getrandbits(32))
             with patched(fresh):
                 yield
-        finally:
-            for handle, state in before:
-                handle.restore(state)

@@ -23,7 +23,7 @@ class Ladder:
     def __init__(self, first: Draw, flipped: bool, n: int) -> None:
         path = first.path
         self.curve = primitive("exponential", path.frontier.memo)
-        self.rungs = [Draw(path, self.curve.high) for _ in range(n)]
+        self.rungs = [Draw(path, self.curve.high, rounded=True) for _ in range(n)]
         self.steps = [(first, flipped)]
         # The program may have looked at the first rung already.
         low, high = sorted((self._cut(first.low), self._cut(first.high)))
@@ -54,7 +54,8 @@ class Ladder:
         return scalars.Value(self.rungs[len(self.steps) - 1], self.curve)
 
     def _place(self) -> None:
-        heights = [0.0, *(self.curve.at(rung.place()) for rung in self.rungs)]
+        # The end of a high rung may take a step too long for any draw.
+        heights = [0.0, *(self.curve.at(rung.place(inside=True)) for rung in self.rungs)]
         for k, (step, flipped) in enumerate(self.steps):
             gap = (len(self.rungs) - k) * (heights[k + 1] - heights[k])
             step.point = grid_point(gap, flipped, step.size)
@@ -67,7 +68,7 @@ def combine(function: Function, first: scalars.Value, second: scalars.Value) -> 
         base_shape, step_shape = base.curve.shape, step.curve.shape
         if not (base_shape and step_shape and base_shape.kind == step_shape.kind == kind):
             return None
-        if base_shape.shift or step_shape.shift:
+        if base_shape.shift or step_shape.shift or not step_shape.is_fine:
             return None
         if base.draw is not step.draw and step.draw.fresh:
             found = _ladder_under(base.draw, base_shape, step_shape)

@@ -1,19 +1,26 @@
 """What tracing returns, and the outcomes that it counts."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcoracle.tracing.arrays import DrawnArray
 from mcoracle.tracing.scalars import Drawn
+from mcoracle.tracing.unknown import Unknown
+
+type Program = Callable[[Any], Any]
 
 
 class Untraceable(Exception):
     """The tracer cannot follow the program. The message says what stopped it."""
+
+
+class Unreliable(Untraceable):
+    """The program does what tracing does not see, so none of its traces can be believed."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ def outcome_of(result: Any) -> Hashable:
         if _PLAIN.issuperset(map(type, result)):
             return tuple(result)
         return tuple(map(outcome_of, result))
+    if kind is Unknown:
+        return hash(result)  # which refuses
     if issubclass(kind, Drawn):
         return outcome_of(result.known("returns a continuous draw, which has no finite law"))
     if issubclass(kind, (np.ndarray, np.generic, DrawnArray)):
@@ -62,3 +71,19 @@ def alike(first: Any, second: Any) -> bool:
     if isinstance(first, float) and isinstance(second, float):
         return first is second or math.isclose(first, second, rel_tol=1e-12, abs_tol=1e-14)
     return bool(first == second)
+
+
+class Result(NamedTuple):
+    """How a run ended: with an outcome, or with an exception."""
+
+    outcome: Any
+    error: type[BaseException] | None = None
+    message: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.error.__name__}: {self.message}" if self.error else repr(self.outcome)
+        return text if len(text) <= 120 else f"{text[:117]}..."
+
+    def agrees(self, other: Result) -> bool:
+        same = self.outcome == other.outcome or alike(self.outcome, other.outcome)
+        return same and self.error is other.error

@@ -9,13 +9,15 @@ from typing import Any
 from mcoracle.tracing import ladders, races, scalars, spacings
 from mcoracle.tracing.curves import first_where
 from mcoracle.tracing.operations import MIRRORS, NAMES, Function
-from mcoracle.tracing.paths import ALREADY_SPENT, Draw, rank, refuse
+from mcoracle.tracing.paths import ALREADY_SPENT, Draw, Path, rank, refuse
 
 
 def combine(function: Function, first: Any, second: Any) -> Any:
     """Return `function(first, second)` for two drawn numbers."""
     if not (isinstance(first, scalars.Drawn) and isinstance(second, scalars.Drawn)):
         refuse("combines a draw with something that is not a real number")
+    if Path.current is None:  # the program kept them, and is now run for real
+        return function(float(first), float(second))
     name = NAMES.get(function)
     if name in ("minimum", "maximum"):
         chosen = first if first.combine(operator.le, second) == (name == "minimum") else second
@@ -49,7 +51,8 @@ def _compare(test: Function, first: scalars.Value, second: scalars.Value) -> Any
         isinstance(first.sample, float) and isinstance(second.sample, float)
     ):
         refuse("compares two draws of different precision")
-    if first.draw is second.draw and first.curve is second.curve:
+    is_twin = first.draw is second.draw and first.curve is second.curve
+    if first is second or (is_twin and not first.draw.rounded):
         return test(0, 0)
     if test in (operator.eq, operator.ne):
         equal = _compare(operator.le, first, second) and _compare(operator.ge, first, second)
@@ -59,7 +62,7 @@ def _compare(test: Function, first: scalars.Value, second: scalars.Value) -> Any
         return test(least, other_most)
     if first.draw is second.draw:
         return _compare_crossing(test, first, second)
-    if races.can_race(first, second):
+    if races.can_race([first, second], largest=False):
         smaller = races.extreme([first, second], largest=False) == 0
     elif first.curve is second.curve and _is_continuous(first):
         smaller = _precedes(first.draw, second.draw) == first.curve.rising
@@ -78,7 +81,7 @@ def _compare_crossing(test: Function, first: scalars.Value, second: scalars.Valu
     """Compare a rising and a falling function of one draw, whose answer flips just once."""
     if first.curve.rising == second.curve.rising:
         refuse("has one draw on both sides of a comparison")
-    draw, one, other = first.draw, first.curve.at, second.curve.at
+    draw, one, other = first.draw, first.curve.value, second.curve.value
     before = test(one(draw.low), other(draw.low))
     cut = first_where(lambda k: test(one(k), other(k)) != before, draw.low, draw.high - 1)
     return before == draw.below(cut)
@@ -147,7 +150,7 @@ def in_order(numbers: Sequence[Any]) -> list[Any]:
 
 def _order_statistics(draws: list[Draw]) -> list[Draw]:
     path = draws[0].path
-    ranked = [Draw(path, draw.size) for draw in draws]
+    ranked = [Draw(path, draw.size, draw.rounded) for draw in draws]
     rank(ranked, draws[0].low, draws[0].high)
     for draw in draws:
         draw.spent = ranked
@@ -169,7 +172,7 @@ def extreme(numbers: Sequence[Any], largest: bool) -> int:
     drawn = [i for i, number in enumerate(numbers) if type(number) is scalars.Value]
     rivals = list(range(len(numbers)))
     runners = [numbers[i] for i in drawn]
-    if len(drawn) > 2 and races.can_race(*runners):
+    if len(drawn) > 2 and races.can_race(runners, largest):
         winner = drawn[races.extreme(runners, largest)]
         rivals = [i for i in rivals if i == winner or i not in drawn]
     best = rivals[0]

@@ -4,8 +4,11 @@ import ctypes
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 from typing import Any
 
+# Patches are seen by the whole process, so one thread at a time may have any.
+LOCK = RLock()
 _MISSING = sentinel("_MISSING")
 
 Patch = tuple[Any, Any, Any]  # a dict, or something like one; a key; the value to put there

@@ -12,6 +12,7 @@ MAX_TRIALS = 64  # of a binomial law, and so the most draws that can be sorted t
 MAX_DECISIONS = 2000  # a longer path is left unexplored
 MAX_STEPS = 1_000_000
 STRIDE = 64  # decisions that count as one run, and after which a run may give way to another
+SLIVER = 2.0**-44  # a path this light may owe its existence to rounding
 EDGE = 4  # grid points at either end that an ideal law does not tell from the end itself
 
 Decision = tuple[tuple[int, ...], int]  # the weights of the options, and the option taken
@@ -19,6 +20,10 @@ Decision = tuple[tuple[int, ...], int]  # the weights of the options, and the op
 
 class Stop(BaseException):
     """Ends a run. The path records why, so catching this does not hide it."""
+
+
+class Distrust(str):
+    """A reason to refuse that casts doubt on every other trace of the program as well."""
 
 
 class Branch(NamedTuple):
@@ -43,6 +48,9 @@ class Frontier:
         self.draw_limit = MAX_DRAWS
         self.memo = memo  # curves, regions and tables, which may outlast this program
         self.endings: dict[tuple[int, ...], int] = {}  # decisions that have ended a run
+        # Stand-in generators, each with whether it was used in compiled code.
+        self.drawn_from: set[tuple[Any, bool]] = set()
+        self.left_seeded: set[tuple[Any, bool]] = set()
 
     def add(self, path: Path, last: list[Decision], weight: int, total: int) -> None:
         self.serial += 1
@@ -66,10 +74,28 @@ class Path:
         self.script: list[Any] = []  # each draw: (primitive, Value) or (option count, option)
         self.placers: list[Callable[[], None]] = []  # set the points of draws that are spent
         self.kernel_calls: list[list[int]] = []  # the part of the script that each one drew
+        self.kernel_sources: dict[int, str] = {}  # the generator from there in the script on
+        self.draws: list[Draw] = []
+        self.abandoned: dict[int, Any] = {}  # real arrays that missed a write, and still exist
+        self.copies: list[tuple[Any, Any]] = []  # real arrays handed out, and the items they copy
+        self.errors_handled = 0
+        self.end, self.margin = False, 0.0  # where draws are placed
         self.ladders: dict[Draw, Any] = {}  # for each rung, its ladder
         self.ideal = False
         self.refusal: str | None = None
         self.postponed = self.endless = False
+
+    @property
+    def mass(self) -> float:
+        return self.numerator / self.denominator
+
+    def place(self, end: bool, margin: float) -> None:
+        """Put every draw at an end of its range, less this share of it. `end` picks the other."""
+        self.end, self.margin = end, margin
+        for draw in self.draws:
+            draw.point = -1
+        for place in reversed(self.placers):
+            place()
 
     def choose(self, weights: tuple[int, ...]) -> int:
         """Return an option, each with a chance proportional to its weight."""
@@ -100,7 +126,7 @@ class Path:
 
     def _give_way(self) -> None:
         # A loop that most likely goes round again would otherwise never end its first run.
-        if self.numerator / self.denominator < -self.frontier.branches[0].lightness * 2.0**-64:
+        if self.mass < -self.frontier.branches[0].lightness * 2.0**-64:
             self.frontier.add(self, [], 1, 1)
             self.postponed = True
             raise Stop
@@ -115,8 +141,9 @@ class Path:
             raise Stop
 
 
+KEPT = Distrust("keeps a draw from one call to the next")
 ALREADY_SPENT = "uses a draw on its own after sorting, racing or summing it with others"
-HIDDEN_STATE = (
+HIDDEN_STATE = Distrust(
     "does not repeat itself on the same draws: it keeps state between calls, "
     "or has a source of randomness that the tracer does not see"
 )
@@ -137,12 +164,27 @@ class Draw:
 
     `peers`, if set, lists the draws that are the order statistics of this range, smallest first.
     A draw is `spent` once a sort, a race or a sum has taken over its law. It can then be
-    looked at only if it has a `proxy`, which answers `below` in its place.
+    looked at only if it has a `proxy`, which answers `below` in its place. A `rounded` draw
+    stands for a number that the program computes from others, with rounding of its own.
     """
 
-    __slots__ = ("high", "low", "path", "peers", "point", "proxy", "size", "spent")
+    __slots__ = (
+        "end",
+        "high",
+        "low",
+        "path",
+        "peers",
+        "point",
+        "proxy",
+        "rounded",
+        "size",
+        "spent",
+    )
 
-    def __init__(self, path: Path, size: int) -> None:
+    def __init__(self, path: Path, size: int, rounded: bool = False) -> None:
+        path.draws.append(self)
+        self.rounded = rounded
+        self.end = path.frontier.uniform() < 0.5  # which of its ends is replayed first
         self.path, self.low, self.high, self.size = path, 0, size, size
         self.peers: list[Draw] | None = None
         self.spent: Any = None
@@ -159,7 +201,9 @@ class Draw:
         """Decide whether the point is below `cut`."""
         low, high, path = self.low, self.high, self.path
         if path is not Path.current:
-            refuse("keeps a draw from one call to the next")
+            if Path.current is None:  # the program kept it, and is now run for real
+                return self.place() < cut
+            refuse(KEPT)
         if cut >= high or cut <= low:
             path.steps += 1
             if path.steps > MAX_STEPS:
@@ -182,16 +226,19 @@ class Draw:
             self.low = cut
         return is_below
 
-    def place(self) -> int:
-        """Return a point that agrees with every decision taken, the same one from now on."""
+    def place(self, inside: bool = False) -> int:
+        """Return a point that agrees with every decision taken: at an end, unless `inside`."""
         if self.point < 0:
-            uniform, width = self.path.frontier.uniform, self.high - self.low
-            if self.peers is None:
-                self.point = self.low + int(uniform() * width)
-            else:
-                shares = sorted(uniform() for _ in self.peers)
-                for peer, share in zip(self.peers, shares, strict=True):
-                    peer.point = self.low + int(share * width)
+            path, peers, width = self.path, self.peers or [self], self.high - self.low
+            margin = min(int(path.margin * width), (width - 1) // 2)
+            low, last = self.low + margin, self.high - 1 - margin
+            if self.peers or inside:
+                shares = sorted(path.frontier.uniform() for _ in peers)
+                for peer, share in zip(peers, shares, strict=True):
+                    peer.point = low + int(share * (last - low))
+            if not inside:
+                at_top = peers[0].end != path.end
+                peers[-at_top].point = last if at_top else low
         return self.point
 
 

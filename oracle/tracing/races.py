@@ -17,7 +17,7 @@ from mcoracle.tracing.shapes import Shape, grid_point
 MAX_CLOCKS = 16
 MAX_CONES = 3000
 _TOO_MANY_CONES = "runs races among too many shared clocks"
-_LARGEST_POWER = 16  # u ** 16 underflows to a tie with chance under 2**-64
+
 
 Ray = tuple[int, ...]
 Cone = tuple[Fraction, tuple[Ray, ...]]  # its chance, and the rays that span it
@@ -134,9 +134,17 @@ class Field:
                 draw.point = grid_point(x, flipped, draw.size)
 
 
-def can_race(*values: scalars.Value) -> bool:
-    """Return whether the values are one monotone function of distinct clocks, each rescaled."""
-    families, steep = set(), 0
+def _first_wins(shape: Shape, largest: bool) -> bool:
+    """Return whether the extreme value is that of the first clock to ring."""
+    return largest != ((shape.scale > 0) != (shape.kind == "inverse"))
+
+
+def can_race(values: Sequence[scalars.Value], largest: bool) -> bool:
+    """Return whether the values are one monotone function of distinct clocks, each rescaled.
+
+    Rounding must not tie the winner with another, as two that underflow do.
+    """
+    families, steep, flat = set(), 0, 0
     for value in values:
         shape, draw = value.curve.shape, value.draw
         if shape is None or shape.kind == "uniform":
@@ -147,15 +155,17 @@ def can_race(*values: scalars.Value) -> bool:
         families.add(
             (shape.kind, shape.scale > 0, shape.scale if shape.kind == "log" else shape.shift)
         )
-        steep += shape.kind == "power" and abs(shape.scale) > _LARGEST_POWER
-    return len(families) == 1 and steep < len(values) == len({value.draw for value in values})
+        steep, flat = steep + shape.is_steep, flat + shape.is_flat
+        most_steep = len(values) - 1 if _first_wins(shape, largest) else 1
+        if flat > 1 or steep > most_steep:
+            return False
+    return len(families) == 1 and len(values) == len({value.draw for value in values})
 
 
 def extreme(values: Sequence[scalars.Value], largest: bool) -> int:
     """Decide which of these values, for which `can_race` holds, is the largest or the least."""
     shapes = [value.curve.shape for value in values if value.curve.shape]
-    rises_with_clock = (shapes[0].scale > 0) != (shapes[0].kind == "inverse")
-    if largest != rises_with_clock:
+    if _first_wins(shapes[0], largest):
         return _first_to_ring(values, shapes)
     last = 0
     for i in range(1, len(values)):

@@ -2,7 +2,10 @@
 
 import gc
 import sys
+from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -16,11 +19,12 @@ _LIBRARIES = sys.stdlib_module_names | {
     *("numpy", "scipy", "numba", "llvmlite", "sympy", "jax", "jaxlib", "torch", "pandas"),
     *("matplotlib", "joblib", "hypothesis", "pytest", "_pytest"),
 }
-_MAX_ITEMS = 1000  # of one container
+MAX_ITEMS = 1000  # of one container
 _MAX_OBJECTS = 50_000
 _CONTAINERS = {"builtins", "collections", "itertools", "_thread", "queue", "contextvars", "scipy"}
 _WRAPPED = ("__self__", "__wrapped__", "pyfunc")
 _RANDOM = (*CLASSES.values(), np.random.BitGenerator)
+_CHANGEABLE = (list, dict, set, deque, bytearray, array, np.ndarray, np.random.SeedSequence)
 _INERT = frozenset({int, float, str, bytes, bool, type(None)})
 
 
@@ -46,7 +50,10 @@ class Reach:
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.slots: dict[tuple[int, Any], tuple[Any, Any, Any]] = {}  # holder, key, value
+        self.variables: dict[tuple[int, Any], tuple[Any, Any]] = {}  # also of plain values
+        self.containers: list[Any] = []  # whose content can change
         self.generators: list[Any] = []
+        self.torch_generators: list[Any] = []
         self.namespaces: dict[int, tuple[dict[str, Any], set[str]]] = {}  # globals, names used
         self._seen: dict[int, Any] = {}
         self._modules: list[ModuleType] = []
@@ -62,6 +69,7 @@ class Reach:
         owner = holder.owner if type(holder) is Attributes else holder
         for key in keys:
             value = holder.get(key, None)
+            self.variables[id(owner), key] = holder, key
             if type(value) not in _INERT and (id(owner), key) not in self.slots:
                 self.slots[id(owner), key] = holder, key, value
                 self._queue.append(value)
@@ -71,8 +79,12 @@ class Reach:
         if kind in _INERT or id(value) in self._seen:
             return
         self._seen[id(value)] = value
+        if issubclass(kind, _CHANGEABLE):
+            self.containers.append(value)
         if issubclass(kind, _RANDOM):
             self.generators.append(value)
+        elif kind is getattr(sys.modules.get("torch"), "Generator", None):
+            self.torch_generators.append(value)
         elif kind is FunctionType:
             self._visit_function(value)
         elif issubclass(kind, ModuleType):
@@ -82,11 +94,12 @@ class Reach:
             if not is_library(value.__module__):
                 self._hold(Attributes(value), list(vars(value)))
                 self._queue += value.__bases__
+                self.containers.append(vars(value))
         elif issubclass(kind, dict):
-            if len(value) <= _MAX_ITEMS and "__builtins__" not in value:
+            if len(value) <= MAX_ITEMS and "__builtins__" not in value:
                 self._hold(value, list(value))
         elif issubclass(kind, list | tuple | set | frozenset):
-            self._queue += value if len(value) <= _MAX_ITEMS else ()
+            self._queue += value if len(value) <= MAX_ITEMS else ()
         else:
             self._visit_object(value)
 
@@ -104,6 +117,7 @@ class Reach:
         self._names |= names
         self.namespaces.setdefault(id(namespace), (namespace, set()))[1].update(names)
         self._hold(namespace, names & namespace.keys())
+        self._queue.append(namespace)  # for the names that it may gain
         self._hold(Attributes(function), ["__defaults__"])
         self._queue += [function.__kwdefaults__, vars(function)]
         self._queue += [sys.modules.get(name) for name in names]  # imports inside the function
@@ -122,5 +136,11 @@ class Reach:
             self._hold(Attributes(value), slots)
         elif callable(value):  # a compiled method, a numba function, a cache
             self._queue += [getattr(value, name, None) for name in _WRAPPED]
+            if kind.__module__ == "functools":
+                self._queue += gc.get_referents(value)[:MAX_ITEMS]
+        elif kind is np.ndarray:
+            self._queue += list(value.flat[:MAX_ITEMS]) if value.dtype == object else ()
+        elif kind is ContextVar:
+            self._queue.append(value.get(None))
         elif kind.__module__.partition(".")[0] in _CONTAINERS and kind is not FrameType:
-            self._queue += gc.get_referents(value)[:_MAX_ITEMS]
+            self._queue += gc.get_referents(value)[:MAX_ITEMS]

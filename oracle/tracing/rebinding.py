@@ -1,44 +1,40 @@
-"""Tells when `array += draw` may give back a stand-in in place of the real array."""
+"""Follows `array += draw` on a real array, which cannot hold a draw.
+
+The statement binds its name to whatever we return, so we return a stand-in. The real array then
+has the wrong content, which is harmless only if nothing can read it: the binding must free it.
+"""
 
 import dis
 import sys
+import weakref
+from functools import cache
+from types import CodeType, FrameType
 from typing import Any
 
-import numpy as np
+from mcoracle.tracing.paths import Path
 
 
-class _Probe:
-    """Counts the references that `array += draw` holds to an array that has just one name."""
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        return _count_references(inputs, options)
-
-
-def _count_references(inputs: tuple[Any, ...], options: dict[str, Any]) -> int:
-    """Hold the array just as `ufuncs.call` and `is_rebound` do, so that the counts compare."""
-    target = options["out"][0]
-    return (lambda array: sys.getrefcount(array))(target)
+@cache
+def _binding_after(code: CodeType, offset: int) -> int | None:
+    """Return where the result is stored, if an augmented assignment is at this offset."""
+    operation, *rest = (step for step in dis.get_instructions(code) if step.offset >= offset)
+    if operation.opname != "BINARY_OP" or not operation.argrepr.endswith("="):
+        return None
+    return next((step.offset for step in rest if step.opname.startswith("STORE")), None)
 
 
-def _references_when_alone() -> Any:
-    array: Any = np.zeros(1)
-    array += _Probe()
-    return array
+def abandon(array: Any, caller: FrameType) -> bool:
+    """Return whether a stand-in may replace the array, which the path then waits to see freed."""
+    binding, path = _binding_after(caller.f_code, caller.f_lasti), Path.current
+    owner = array if array.base is None else array.base
+    can_be_freed = type(owner) is type(array) and owner.flags.owndata
+    if path is None or binding is None or not can_be_freed or id(owner) in path.abandoned:
+        return False
+    address, abandoned = id(owner), path.abandoned
 
+    def freed(_: object) -> None:
+        if sys._getframe(1) is caller and caller.f_lasti == binding:
+            del abandoned[address]
 
-_ALONE = _references_when_alone()
-
-
-def is_rebound(array: Any) -> bool:
-    """Return whether `array += draw` is under way, and nothing else can see this array.
-
-    A real array cannot hold a draw, but the statement binds its one name to whatever we return.
-    """
-    caller = sys._getframe(3)  # beyond `ufuncs.call` and `__array_ufunc__`
-    in_place = dis.opname[caller.f_code.co_code[caller.f_lasti]] == "BINARY_OP"
-    return (
-        in_place
-        and array.dtype.kind == "f"
-        and array.base is None
-        and sys.getrefcount(array) <= _ALONE
-    )
+    abandoned[address] = weakref.ref(owner, freed)
+    return True

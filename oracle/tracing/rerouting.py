@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from mcoracle.tracing.feeds import Feed
-from mcoracle.tracing.generators import CLASSES, Source, fixed_generator, source_of
+from mcoracle.tracing.generators import CLASSES, SealedBits, Source, fixed_generator, source_of
 from mcoracle.tracing.operations import Function
 from mcoracle.tracing.patches import Patch
+from mcoracle.tracing.paths import Distrust
 from mcoracle.tracing.reach import Reach
 
 NUMPY_GLOBAL: Any = np.random.mtrand._rand
@@ -26,6 +27,7 @@ _WRAPPERS = {
     "sample": "random_sample",
 }
 _default_rng = np.random.default_rng
+_GENERATORS = (*CLASSES.values(), np.random.BitGenerator)
 
 
 class _Disguise(type):
@@ -76,23 +78,35 @@ def replacing(reach: Reach, replace: Function) -> list[Patch]:
     return [(holder, key, new) for holder, key, old, new in slots if new is not old]
 
 
-def rerouted(reach: Reach, make: Callable[[Source], Any], bits: Any) -> list[Patch]:
+def _seeded(made: Any, seed: Any) -> Any:
+    """Tell the run that a generator is not random, unless it rests on an older one."""
+    feed = Feed.current
+    if feed and (not isinstance(seed, _GENERATORS) or id(seed) in feed.seeded):
+        feed.note_seeded(made)
+    return made
+
+
+def rerouted(reach: Reach, make: Callable[[Source, Any], Any], bits: Any) -> list[Patch]:
     """Return patches under which each generator without a fixed seed is one that `make` gave.
 
-    `bits` is the bit generator behind those of numpy.
+    `make` is told which real generator it replaces, if any. `bits` is behind numpy's new ones.
     """
     made: dict[int, Any] = {}
 
     def constructor(source: Source, real: Function) -> Function:
         def construct(seed: Any = None, **named: Any) -> Any:
             seed = next(iter(named.values()), seed)
-            return make(source) if seed is None or seed is bits else real(seed)
+            if seed is None or type(seed) is SealedBits:
+                return make(source, seed and seed.origin)
+            return _seeded(real(seed), seed)
 
         return construct
 
     def bit_constructor(real: Function) -> Function:
         def construct(seed: Any = None, **named: Any) -> Any:
-            return bits if seed is None and not named else real(seed, **named)
+            if seed is None and not named:
+                return SealedBits(None, bits)
+            return _seeded(real(seed, **named), seed)
 
         return construct
 
@@ -100,7 +114,9 @@ def rerouted(reach: Reach, make: Callable[[Source], Any], bits: Any) -> list[Pat
         if id(value) in made:
             return made[id(value)]
         if source := source_of(value):
-            return made.setdefault(id(value), make(source))
+            return made.setdefault(id(value), make(source, value))
+        if issubclass(type(value), np.random.BitGenerator):
+            return made.setdefault(id(value), SealedBits(value, value))
         owner = getattr(value, "__self__", None) if callable(value) else None
         return getattr(replace(owner), value.__name__) if source_of(owner) else value
 
@@ -123,7 +139,7 @@ def rerouted(reach: Reach, make: Callable[[Source], Any], bits: Any) -> list[Pat
 def _guarded(real: Function) -> Function:
     def guard(size: int) -> Any:
         if Feed.current is not None:
-            Feed.current.refuse("takes randomness from the operating system")
+            Feed.current.refuse(Distrust("takes randomness from the operating system"))
         return real(size)
 
     return guard

@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from mcoracle.tracing.curves import Curve, first_where
+from mcoracle.tracing.curves import Curve, Pieces, first_where
 from mcoracle.tracing.operations import MIRRORS, NAMES, NUMBERS, Function
-from mcoracle.tracing.paths import Draw, refuse
+from mcoracle.tracing.paths import Draw, Path, refuse
+from mcoracle.tracing.surroundings import noticed_errors
 
 MAX_OPTIONS = 4096
 _CONSTANTS = NUMBERS | {Fraction}
@@ -40,6 +41,8 @@ class Drawn:
         value = self.as_value()
         if type(value) is not Value:
             return value
+        if Path.current is None:  # the program kept it, and is now run for real
+            return value.curve.value(value.draw.place())
         value = value.settled()
         if type(value) is Value:
             refuse(reason)
@@ -191,13 +194,29 @@ class Value(Drawn):
         self, function: Function, constant: Any, swapped: bool, span: tuple[int, int] | None = None
     ) -> Any:
         pieces = self.curve.pieces(function, constant, swapped, span)
-        if not pieces.finite and "raise" in np.geterr().values():
-            refuse("may overflow or divide by zero on a draw, with numpy set to raise")
         draw = self.draw
         for end, part in pieces.parts:
             if end >= draw.high or draw.below(end):
+                if not pieces.finite or np.geterr()["under"] != "ignore":
+                    self._refuse_noticed_errors(pieces, part)
                 return Value(draw, part) if type(part) is Curve else part()
         raise AssertionError("the pieces cover the draw's range")
+
+    def _refuse_noticed_errors(self, pieces: Pieces, part: Any) -> None:
+        """Split off the draws at which numpy would raise or warn, if the program can tell."""
+        errors, draw = noticed_errors(), self.draw
+        if "raise" not in errors.values():
+            return
+        if type(part) is Curve:
+            if not issubclass(part.kind, np.floating):
+                return
+            result: Any = Value(draw, part)
+            tiny = float(np.finfo(part.kind).tiny)
+            is_tiny = errors["under"] == "raise" and -tiny < result < tiny
+            if not is_tiny and -math.inf < result < math.inf:
+                return
+        if pieces.signals(draw.low, errors) or pieces.signals(draw.high - 1, errors):
+            refuse("meets a floating-point error on a draw, with numpy or warnings set to raise")
 
     def _divide_whole(self, function: Function, divisor: Any, swapped: bool) -> Any:
         if swapped:

@@ -1,19 +1,25 @@
 """Runs real code on real generators whose bits are scripted to give extreme draws."""
 
+import pickle
 from collections.abc import Iterator
 from itertools import islice
+from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcoracle.tracing import compiled, mersenne
+from mcoracle.tracing import compiled, endless, mersenne
 from mcoracle.tracing.generators import CLASSES, Source
-from mcoracle.tracing.patches import patched
+from mcoracle.tracing.law import Program
+from mcoracle.tracing.patches import LOCK, patched
 from mcoracle.tracing.rerouting import rerouted
-from mcoracle.tracing.tracer import Program, Scan, Tracer, check_source, quietly
+from mcoracle.tracing.scan import Scan
+from mcoracle.tracing.surroundings import unshown
+from mcoracle.tracing.tracer import Tracer, check_source
 
 # A draw is two words. With more than 226 scripted, the twister would repeat them later on.
 _WINDOW = 224
+_TIMES_A_PLAIN_RUN = 10
 _EXTREMES = {"smallest": 0, "largest": 2**32 - 1}
 
 
@@ -60,20 +66,24 @@ class _Stage:
             "random_state": numpy.legacy,
             "random": standard.generator,
         }
-        self._patches = rerouted(scan.reach, self.generators.__getitem__, numpy.bits)
+        self._patches = rerouted(scan.reach, lambda source, _: self.generators[source], numpy.bits)
         self._hidden = scan.hidden
 
     def run(
-        self, program: Program, source: Source, draws: str, keys: dict[int, Any]
+        self, program: Program, source: Source, draws: str, keys: dict[int, Any], seconds: float = 0
     ) -> tuple[ScriptedRun, list[tuple[Any, int]]]:
         """Run with these keys, by stream, and ordinary ones elsewhere. Also return the states."""
         streams: list[Any] = [*self._streams, *compiled.numba_states()]
         patches = [*self._patches, *compiled.calling(compiled.call_checked)]
-        with quietly(), self._hidden.seeded(0), patched(patches):
+        with unshown(), self._hidden.seeded(0), patched(patches):
             for index, stream in enumerate(streams):
                 stream.load(keys[index] if index in keys else mersenne.ordinary_key(index))
             try:
-                run = ScriptedRun(draws, program(self.generators[source]), None)
+                with endless.limited(seconds, lambda: pickle.dumps([s.read() for s in streams])):
+                    run = ScriptedRun(draws, program(self.generators[source]), None)
+            except endless.Overrun as overrun:
+                kind = endless.StillDrawing if overrun.advanced else endless.Stuck
+                run = ScriptedRun(draws, None, kind("it does not return"))
             except (Exception, SystemExit) as error:
                 run = ScriptedRun(draws, None, error)
             return run, [] if keys else [stream.read() for stream in streams]
@@ -102,16 +112,21 @@ def scripted_runs(
     """Yield at most `limit` real runs in which some draws are the smallest or largest possible.
 
     The first six script all draws, the first and the last. A program that makes no draw is run
-    once. Nothing is patched between runs.
+    once. A run that does not return is the last, and its error is a TimeoutError. Nothing is
+    patched between runs.
     """
     check_source(source)
-    if _Stage not in tracer.scan.memo:
-        tracer.scan.memo[_Stage] = _Stage(tracer.scan)
-    return islice(_runs(program, source, tracer.scan.memo[_Stage]), limit)
+    with LOCK:
+        scan = tracer.scan
+        if _Stage not in scan.memo:
+            scan.memo[_Stage] = _Stage(scan)
+    return islice(_runs(program, source, scan.memo[_Stage]), limit)
 
 
 def _runs(program: Program, source: Source, stage: _Stage) -> Iterator[ScriptedRun]:
+    start = process_time()
     plain, states = stage.run(program, source, "no draw is scripted", {})
+    seconds = endless.SECONDS + _TIMES_A_PLAIN_RUN * (process_time() - start)
     counts = {i: mersenne.words_used(*state, seed=i) for i, state in enumerate(states)}
     used = {i: count for i, count in counts.items() if count}
     if not used:
@@ -123,4 +138,7 @@ def _runs(program: Program, source: Source, stage: _Stage) -> Iterator[ScriptedR
                 i: mersenne.key_for([word] * length, start, seed=i)
                 for i, (start, length) in windows.items()
             }
-            yield stage.run(program, source, f"{which} is the {extreme} possible", keys)[0]
+            run, _ = stage.run(program, source, f"{which} is the {extreme} possible", keys, seconds)
+            yield run
+            if isinstance(run.error, endless.Stuck | endless.StillDrawing):
+                return  # more such runs would each take as long

@@ -16,9 +16,28 @@ class Shape(NamedTuple):
     shift: float = 0.0
     flipped: bool = False
 
+    @property
+    def is_steep(self) -> bool:
+        """Whether it underflows or overflows too often. u ** 16 does with chance under 2**-64."""
+        return self.kind == "power" and abs(self.scale) > 16
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it stays so near 1 that rounding takes too much of the noise."""
+        return self.kind == "power" and abs(self.scale) * _LARGEST_SHIFT < 1
+
+    @property
+    def is_fine(self) -> bool:
+        return not (self.is_steep or self.is_flat)
+
 
 _NEGLIGIBLE = 2.0**-56  # a guard such as log(u + 1e-20) moves no point of the grid but 0
 _LARGEST_SHIFT = 2.0**11  # beyond this, adding the shift rounds away too much of the noise
+
+
+def is_moderate(scale: float) -> bool:
+    """Return whether a draw of this scale neither underflows nor overflows, but for 2**-53."""
+    return 1e-290 < abs(scale) < 1e290
 
 
 def shape_after(shape: Shape, name: str, constant: Any, swapped: bool) -> Shape | None:
@@ -27,9 +46,7 @@ def shape_after(shape: Shape, name: str, constant: Any, swapped: bool) -> Shape 
         after = _transform(shape, name, None if constant is None else float(constant), swapped)
     except ArithmeticError, ValueError:
         return None
-    if after is None or not 1e-305 < abs(after.scale) < 1e305:
-        return None
-    if after.kind == "inverse" and abs(after.scale) > 1e290:  # it would overflow too often
+    if after is None or not is_moderate(after.scale):
         return None
     return after if abs(after.shift) <= _LARGEST_SHIFT * abs(after.scale) else None
 
@@ -39,7 +56,7 @@ def _transform(shape: Shape, name: str, c: float | None, swapped: bool) -> Shape
     if name == "cast" or (name == "multiply" and c == 1):
         return shape
     if kind == "power":
-        return Shape("exponential", a, 0.0, flipped) if name == "log" else None
+        return Shape("exponential", a, 0.0, flipped) if name == "log" and shape.is_fine else None
     if name == "negative":
         return Shape(kind, -a, -b, flipped)
     if name == "log1p":

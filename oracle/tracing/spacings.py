@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from mcoracle.tracing import pairs, scalars
-from mcoracle.tracing.curves import primitive
+from mcoracle.tracing.curves import MAX_DEPTH, Curve, primitive
 from mcoracle.tracing.operations import MIRRORS, NAMES, Function
-from mcoracle.tracing.paths import Draw, rank, refuse
-from mcoracle.tracing.shapes import grid_point
+from mcoracle.tracing.paths import Draw, Path, rank, refuse
+from mcoracle.tracing.shapes import grid_point, is_moderate
 
 Clocks = frozenset[tuple[Draw, bool]]  # exponentials: each a draw, and whether it is flipped
 _NONE: Clocks = frozenset()
@@ -21,6 +21,8 @@ class Sum(scalars.Drawn):
     __slots__ = ("above", "below", "scale")
 
     def __init__(self, scale: Any, above: Clocks, below: Clocks = _NONE) -> None:
+        if not is_moderate(scale):
+            refuse("sums exponentials at a scale that may underflow or overflow")
         self.scale, self.above, self.below = scale, above, below
 
     @property
@@ -46,8 +48,8 @@ class Sum(scalars.Drawn):
         )
         if not isinstance(scale, float):
             refuse("sums exponentials in single precision")
-        if scale == 0 or not math.isfinite(scale):
-            return scale
+        if other is not None and not (other and math.isfinite(other)) and not is_moderate(scale):
+            return scale  # a zero, an infinity or NaN, whatever the sum is
         if swapped and NAMES[function] == "divide":
             return Sum(scale, self.below, self.above)
         return Sum(scale, self.above, self.below)
@@ -55,12 +57,20 @@ class Sum(scalars.Drawn):
     def as_value(self) -> Any:
         if not self.above or not self.above <= self.below:
             refuse("uses a sum of exponentials other than as a share of their total")
-        if self.above == self.below:
-            return self.scale
         draw, _ = next(iter(self.below))
+        if self.above == self.below:
+            return _about(self.scale, 2 * len(self.below) + MAX_DEPTH, draw.path)
         shares = draw.spent if type(draw.spent) is Shares else Shares(self.below)
         uniform = shares.of(self.above, self.below)
         return uniform.combine(operator.mul, self.scale)
+
+
+def _about(number: Any, roundings: int, path: Path) -> scalars.Value:
+    """Return a value that is `number` but for rounding, whose law the tracer does not know."""
+    draw = Draw(path, 2 * roundings + 1, rounded=True)
+    draw.proxy = lambda cut: refuse("depends on how a total of exponentials is rounded")
+    curve = Curve(lambda k: number * (1 + (k - roundings) * 2.0**-52), 0, draw.size, None)
+    return scalars.Value(draw, curve)
 
 
 class Shares:
@@ -77,7 +87,7 @@ class Shares:
         path.placers.append(self._place)
         self.clocks = clocks
         self.curve = primitive("spacing", path.frontier.memo)
-        self.ranked = [Draw(path, self.curve.high) for _ in range(len(clocks) - 1)]
+        self.ranked = [Draw(path, self.curve.high, rounded=True) for _ in range(len(clocks) - 1)]
         rank(self.ranked, 0, self.curve.high)
         self.prefixes = {0: _NONE, len(clocks): clocks}
 
@@ -117,6 +127,8 @@ def combine(function: Function, first: Any, second: Any) -> Any:
     if a is None or b is None:
         return None
     name = NAMES.get(function)
+    if name == "divide" and first is second:
+        return function(a.scale, a.scale)
     if function in MIRRORS and not (a.below or b.below):
         if not a.above <= b.above:
             a, b, function = b, a, MIRRORS[function]

@@ -1,56 +1,34 @@
 """The entry points: the law of a program, and reproducible sampling."""
 
 import gc
-import warnings
+import math
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mcoracle.signatures import parameters_of
-from mcoracle.tracing import compiled, search
-from mcoracle.tracing.conversions import conversions
-from mcoracle.tracing.generators import CLASSES, UNDERLYING, Source, fixed_generator, stand_in
-from mcoracle.tracing.hidden import Hidden
-from mcoracle.tracing.law import Law, Untraceable
-from mcoracle.tracing.patches import Patch, patched
-from mcoracle.tracing.reach import Reach
-from mcoracle.tracing.rerouting import ENTROPY_GUARDS, rerouted
+from mcoracle.tracing import compiled, replay, search
+from mcoracle.tracing.foreign import listening
+from mcoracle.tracing.frequencies import hold_against
+from mcoracle.tracing.generators import CLASSES, Source, fixed_generator, stand_in
+from mcoracle.tracing.law import Law, Program, Result, Unreliable, Untraceable
+from mcoracle.tracing.memory import Memory, Places, hiding
+from mcoracle.tracing.patches import LOCK, patched
+from mcoracle.tracing.paths import SLIVER, Frontier
+from mcoracle.tracing.scan import Scan
+from mcoracle.tracing.surroundings import unshown
 
 MAX_PATHS = 20_000
-_REAL_RUNS = 16  # at least this many for each law, replays included
-_SAMPLES = 4  # of which at least this many are on real generators
+REAL_RUNS = 2_000  # these show an outcome of chance 1% that a law lacks, but for a chance of 2e-9
+_RUNS_OF_ONE_AMONG_MANY = 40
+_WARM_UP_RUNS = 8
+_ATTEMPTS = 5  # to meet modules, caches and counters that only some paths touch
 _MEMO_CALLS = 64  # laws that share their curves before these are let go
-
-Program = Callable[[Any], Any]
-
-
-class Scan:
-    """The generators that some functions reach, and the patches that tracing them needs."""
-
-    def __init__(self, roots: tuple[Any, ...]) -> None:
-        self.reach = Reach(roots)
-        self.hidden = Hidden(self.reach)
-        self.thorough = False
-        self.memo: dict[Any, Any] = {}
-
-    @cached_property
-    def generators(self) -> list[Patch]:
-        return [*rerouted(self.reach, stand_in, UNDERLYING), *ENTROPY_GUARDS]
-
-    def conversions(self) -> list[Patch]:
-        if self.thorough not in self.memo:
-            self.memo[self.thorough] = conversions(self.reach, self.thorough)
-        return self.memo[self.thorough]  # type: ignore[no-any-return]
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Silence the warnings that extreme draws set off."""
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        yield
+_SEED = 0x6D636F7261636C65  # none that a program's own generators are likely to have
 
 
 @contextmanager
@@ -70,67 +48,143 @@ def check_source(source: Any) -> None:
         raise ValueError(f"source must be one of {', '.join(CLASSES)}, not {source!r}")
 
 
+def _real_generator(source: Source, number: int) -> Any:
+    seed = _SEED + number
+    return fixed_generator(source, seed if source == "random" else np.random.PCG64(seed))
+
+
 class Tracer:
-    """Traces many small programs that call the same functions, the `roots`."""
+    """Traces many small programs that call the same functions, the `roots`.
+
+    Once one of them is found Unreliable, so are all that follow.
+    """
 
     def __init__(self, *roots: Any) -> None:
         self._roots = roots
-        self.scan = Scan(roots)
-        self._calls = 0
+        self._scan = Scan(roots)
+        self._thorough = False
+        self._changing: Places = {}  # what each call leaves otherwise than it found it
+        self._strike: Unreliable | None = None
+        self._laws = self._samples = 0
         self._memo: dict[Any, Any] = {}
-        self._generators: dict[Source, tuple[Any, Any]] = {}
+
+    @property
+    def scan(self) -> Scan:
+        """What the roots reach, which a module imported since may have added to."""
+        if self._scan.modules != len(sys.modules):
+            self._scan = Scan(self._roots)
+        return self._scan
 
     def law(
-        self, program: Program, *, source: Source = "generator", max_paths: int = MAX_PATHS
+        self,
+        program: Program,
+        *,
+        source: Source = "generator",
+        max_paths: int = MAX_PATHS,
+        runs: int = _RUNS_OF_ONE_AMONG_MANY,
     ) -> Law:
-        """Return the exact law of `program(rng)`, or raise Untraceable."""
+        """Return the exact law of `program(rng)`, held against so many real runs."""
         check_source(source)
         if not isinstance(max_paths, int | np.integer) or max_paths < 1:
             raise ValueError(f"max_paths must be a positive integer, not {max_paths!r}")
-        if source not in self._generators:
-            seed = 0 if source == "random" else np.random.PCG64(0)
-            self._generators[source] = fixed_generator(source, seed), stand_in(source)
-        real, traced = self._generators[source]
-        self._calls += 1
-        if self._calls % _MEMO_CALLS == 0:
-            self._memo = {}
-        with quietly(), _collector_paused():
-            if self._calls == 1:
-                # A first call may import modules and make generators, which the scan must see.
-                with self.scan.hidden.seeded(0):
-                    self._sample(program, real, 1)
-                self.scan = Scan(self._roots)
-            with self.scan.hidden.seeded(self._calls):
-                samples = self._sample(program, real, _SAMPLES)
-                law = search.tally(self._trace(program, traced, max_paths))
-                samples += self._sample(program, real, _REAL_RUNS - _SAMPLES - law.paths)
-        for sample in samples:
-            search.hold_against(law, sample)
+        with self._one_strike(), _collector_paused():
+            self._laws += 1
+            if self._laws % _MEMO_CALLS == 0:
+                self._memo = {}
+            self._settled(partial(self._warm_up, program, source))
+            trace = partial(self._trace, program, source, max_paths)
+            try:
+                law = self._settled(trace)
+            except search.NeedsNumber:
+                if self._thorough:
+                    raise
+                self._thorough = True
+                law = self._settled(trace)
+        self.confirm(program, law, source=source, runs=runs)
         return law
 
-    def _sample(self, program: Program, rng: Any, count: int) -> list[search.Result]:
-        with patched(compiled.calling(compiled.call_checked)):
-            return [search.run(program, rng) for _ in range(count)]
+    def confirm(self, program: Program, law: Law, *, source: Source, runs: int) -> None:
+        """Run the program on its own generators, and raise Unreliable if that refutes the law."""
+        may_leave_bounds = law.errors.get(IndexError, 0) + law.unexplored > SLIVER
+        with self._one_strike(), self.scan.hidden.restored():
+            self._samples += 1
+            rng = _real_generator(source, self._samples)
+            # A run that ends outside the explored paths tells little, and may take very long.
+            runs = math.ceil(runs * (1 - law.unexplored))
+            with patched(compiled.calling(compiled.call_checked) * may_leave_bounds):
+                results = [search.run(program, rng) for _ in range(runs)]
+            if results:
+                hold_against(law, results)
 
-    def _trace(self, program: Program, rng: Any, max_paths: int) -> list[search.Leaf]:
-        scan = self.scan
-        moved = scan.hidden.watch(self._calls)
-        symbolic = [*scan.conversions(), *compiled.calling(compiled.call_source)]
+    @contextmanager
+    def _one_strike(self) -> Iterator[None]:
+        if self._strike:
+            raise self._strike.with_traceback(None)
         try:
-            with patched(scan.generators):
-                with patched(symbolic):
-                    leaves = search.explore(program, rng, max_paths, self._memo)
-                if moved():
-                    raise Untraceable(
-                        "The program draws from a generator out of the tracer's reach."
-                    )
-                with patched(compiled.calling(compiled.call_replaying)):
-                    return search.confirmed(program, rng, leaves)
-        except search.NeedsNumber as refusal:
-            if scan.thorough:
-                raise Untraceable(str(refusal)) from None
-        scan.thorough = True
-        return self._trace(program, rng, max_paths)
+            with unshown():
+                yield
+        except Unreliable as strike:
+            self._strike = strike
+            raise
+
+    def _settled[T](self, work: Callable[[], T]) -> T:
+        """Repeat some runs until they change nothing new. What a repeat changes again is state."""
+        for attempt in range(_ATTEMPTS):
+            scan = self.scan
+            memory = Memory(scan.reach)
+            try:
+                result: T | Untraceable = work()
+            except Untraceable as refusal:
+                result = refusal
+            finally:
+                memory.take_back(scan.is_stand_in)
+            changed = memory.changed()
+            if changed.keys() <= self._changing.keys() and scan.modules == len(sys.modules):
+                if isinstance(result, Untraceable):
+                    raise result
+                return result
+            if attempt:
+                self._changing |= changed
+            self._scan = Scan(self._roots)
+        raise Unreliable("The program keeps ever new state between calls.")
+
+    def _warm_up(self, program: Program, source: Source) -> list[Result]:
+        """Let it import its modules, make its generators and fill its caches."""
+        rng = _real_generator(source, 0)
+        with self.scan.hidden.seeded(0), patched(compiled.calling(compiled.call_checked)):
+            return [search.run(program, rng) for _ in range(_WARM_UP_RUNS)]
+
+    def _trace(self, program: Program, source: Source, max_paths: int) -> Law:
+        scan, rng = self._scan, stand_in(source)
+        unknowns = hiding(scan.reach, self._changing) if self._changing else scan.iterators
+        symbolic = [*scan.conversions(self._thorough), *compiled.calling(compiled.call_source)]
+
+        def forgetful(rng: Any) -> Any:
+            with patched(unknowns):
+                return program(rng)
+
+        with scan.hidden.restored(), patched(scan.generators):
+            # To look through the whole process takes as long as some laws do.
+            moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
+            memory = Memory(scan.reach) if self._changing else None
+            frontier = Frontier(self._memo)
+            with patched(symbolic), listening(to_calls=False):
+                leaves = search.explore(
+                    forgetful if unknowns else program, rng, max_paths, frontier
+                )
+            if memory and memory.changed().keys() & self._changing.keys():
+                raise Unreliable(
+                    "The program keeps state between calls, out of the tracer's reach."
+                )
+            if moved():
+                raise Unreliable("The program draws from a generator out of the tracer's reach.")
+            if frontier.drawn_from & frontier.left_seeded:
+                raise Unreliable("The program seeds a generator that its next call draws from.")
+            origins = [x.origin for x, _ in frontier.drawn_from if x.origin is not None]
+            if scan.hidden.repeat_each_other(origins):
+                raise Unreliable("The program draws from two generators that share a stream.")
+            with patched(compiled.calling(compiled.call_replaying)), listening(to_calls=True):
+                return search.tally(replay.confirmed(program, rng, leaves))
 
 
 def law_of(
@@ -139,7 +193,8 @@ def law_of(
     """Return the exact law of `fn(rng)`, or of `fn()` if it takes no argument.
 
     `source` is the kind of generator handed over. After `max_paths` runs the rest of the mass is
-    left `unexplored`. A program that cannot be followed raises Untraceable.
+    left `unexplored`. A program that cannot be followed raises Untraceable, and one that never
+    returns a result raises its own exception.
 
     >>> law_of(lambda rng: rng.random() < 0.25).probabilities
     {False: Fraction(3, 4), True: Fraction(1, 4)}
@@ -147,7 +202,12 @@ def law_of(
     if not callable(fn):
         raise ValueError(f"law_of needs a function, not {type(fn).__name__}")
     program = _as_program(fn)
-    return Tracer(program).law(program, source=source, max_paths=max_paths)
+    tracer = Tracer(program)
+    law = tracer.law(program, source=source, max_paths=max_paths, runs=REAL_RUNS)
+    if law.errors and not law.probabilities:
+        with unshown(), seeded(0, tracer), patched(compiled.calling(compiled.call_checked)):
+            program(_real_generator(source, 0))
+    return law
 
 
 def _as_program(fn: Callable[..., Any]) -> Program:
@@ -172,6 +232,8 @@ def _as_program(fn: Callable[..., Any]) -> Program:
     return lambda rng: fn(**{taker.name: rng})
 
 
-def seeded(seed: int, tracer: Tracer) -> AbstractContextManager[None]:
+@contextmanager
+def seeded(seed: int, tracer: Tracer) -> Iterator[None]:
     """Seed every generator that the tracer's roots can use unasked, and restore them afterwards."""
-    return tracer.scan.hidden.seeded(seed)
+    with LOCK, tracer.scan.hidden.seeded(seed):
+        yield

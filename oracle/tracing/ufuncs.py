@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from functools import reduce
 from itertools import accumulate, repeat
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from mcoracle.tracing import arrays, pairs, scalars
 from mcoracle.tracing.operations import COMPARISONS, NAMES, NUMBERS, SHORTCUTS, Function, fraction
 from mcoracle.tracing.paths import refuse
-from mcoracle.tracing.rebinding import is_rebound
+from mcoracle.tracing.rebinding import abandon
 
 OF_OPERATOR: dict[Function, Any] = {function: ufunc for ufunc, function in SHORTCUTS.items()} | {
     operator.pow: np.power,
@@ -37,12 +38,15 @@ def call(ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[str, An
     """Do what `getattr(ufunc, method)(*inputs, **options)` does."""
     if "out" in options:
         target = options["out"][0]
-        if type(target) is np.ndarray and is_rebound(target):
-            target = arrays.gather(target)
         rest = {name: value for name, value in options.items() if name != "out"}
         if len(options["out"]) > 1 or "where" in rest:
             refuse(f"calls numpy.{ufunc.__name__} on a draw, with options that are not followed")
-        return store(call(ufunc, method, inputs, rest), target)
+        result = call(ufunc, method, inputs, rest)
+        is_real = type(target) is np.ndarray and target.dtype.kind == "f"
+        # The caller of `__array_ufunc__` is the program, if it wrote `target += draw`.
+        if is_real and arrays.holds_draws(result) and abandon(target, sys._getframe(2)):
+            target = arrays.gather(target)
+        return store(result, target)
     if method == "__call__" and not options:
         return elementwise(ufunc, inputs)
     if method == "outer" and not options:
@@ -53,7 +57,8 @@ def call(ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[str, An
     if method in ("reduce", "accumulate") and ufunc in NAMES and options.get("dtype") is None:
         array = arrays.gather(inputs[0])
         if not array.is_plain() and options.keys() <= {"axis", "dtype", "keepdims"}:
-            return fold(ufunc, method, array, options.get("axis", 0), options.get("keepdims"))
+            result = fold(ufunc, method, array, options.get("axis", 0), options.get("keepdims"))
+            return arrays.laid_out(result, getattr(ufunc, method), inputs, options)
     return on_known(getattr(ufunc, method), f"numpy.{ufunc.__name__}", inputs, options)
 
 
@@ -96,8 +101,10 @@ def elementwise(ufunc: Any, inputs: tuple[Any, ...]) -> Any:
     function = SHORTCUTS.get(ufunc, ufunc)
     items = list(map(scalars.evaluate, repeat(function), *columns))
     if ufunc in COMPARISONS:
-        return np.array(items, bool).reshape(shape)
-    return arrays.packed(items, shape, dtype)
+        result = np.array(items, bool).reshape(shape)
+    else:
+        result = arrays.packed(items, shape, dtype)
+    return result if len(shape) < 2 else arrays.laid_out(result, ufunc, inputs, {})
 
 
 def _operand(value: Any) -> Any:

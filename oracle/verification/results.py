@@ -3,14 +3,15 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mcoracle.checks.questions import against, faults, hazards
 from mcoracle.checks.run import Run
-from mcoracle.checks.suite import Request, start, unwarned
-from mcoracle.checks.survey import Survey
+from mcoracle.checks.suite import Request, start
+from mcoracle.checks.survey import Survey, surveyed
 from mcoracle.families.case import Call
 from mcoracle.families.filter_case import FilterCase
 from mcoracle.families.filters import FILTER
@@ -20,6 +21,7 @@ from mcoracle.judge.trial import Trial
 from mcoracle.report import Finding
 from mcoracle.subjects.binding import Binding
 from mcoracle.subjects.subject import Results, Subject
+from mcoracle.tracing.surroundings import unwarned
 from mcoracle.verification.samplers import Sampler, run_filter
 from mcoracle.verification.worked import missing_support_model
 
@@ -67,6 +69,13 @@ def _findings(sampler: Sampler, trial: Trial) -> list[Finding]:
     return found
 
 
+def _traced(sampler: Sampler, survey: Survey) -> Survey:
+    cases = dict.fromkeys(map(survey.run.fitted, sampler.cases))
+    for case in sorted(cases, key=lambda case: case.branching):
+        survey.trace(case, survey.run.path_budget(case))
+    return survey
+
+
 def _sampled(sampler: Sampler, run: Run) -> list[Trial]:
     batched = "size" in inspect.signature(sampler.function).parameters
     draws = {
@@ -85,10 +94,7 @@ def verify(sampler: Sampler, progress: Callable[[str], None]) -> Result:
     )
     with unwarned():
         subject = Binding(sampler.function, sampler.family, None, None).subject
-        survey = Survey(start(request, subject))
-        cases = dict.fromkeys(map(survey.run.fitted, sampler.cases))
-        for case in sorted(cases, key=lambda case: case.branching):
-            survey.trace(case, survey.run.path_budget(case))
+        survey = surveyed(start(request, subject), partial(_traced, sampler))
         sampled = _sampled(sampler, survey.run)
         found = [f for trial in survey.trials + sampled for f in _findings(sampler, trial)]
     problems = [f"{f.claim} ({f.input}): {f.observed}, not {f.required}" for f in found]

@@ -286,7 +286,7 @@ def test_a_loop_that_never_ends_on_log_weights_still_gets_its_verdict(monkeypatc
             picked.append(index)
         return picked
 
-    monkeypatch.setattr("mcoracle.subjects.endless.SECONDS", 0.2)
+    monkeypatch.setattr("mcoracle.tracing.endless.SECONDS", 0.2)
     assert check_resampler(wheel, weights=[1, 3]).verdict == "fail"
 
 

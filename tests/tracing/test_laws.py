@@ -27,8 +27,16 @@ def test_an_exception_has_its_chance_and_its_message():
 
 
 def test_bad_arguments_raise_as_numpy_does():
-    assert law_of(lambda rng: rng.choice(2, p=[0.5, 0.6])).errors == {ValueError: 1}
-    assert law_of(lambda rng: rng.integers(0)).errors == {ValueError: 1}
+    law = law_of(lambda rng: rng.choice(2, p=[0.5, 0.5 + rng.integers(2)]))
+    assert law.errors == {ValueError: Fraction(1, 2)}
+    assert law_of(lambda rng: rng.integers(rng.integers(4))).errors == {ValueError: Fraction(1, 4)}
+
+
+def test_a_program_that_always_raises_has_no_law():
+    with pytest.raises(AttributeError, match="randon"):
+        law_of(lambda rng: rng.randon() < 0.5)
+    with pytest.raises(NameError, match="typo"):
+        law_of(lambda rng: typo if rng.random() < 0.5 else typo + 1)  # noqa: F821
 
 
 def test_all_nan_outcomes_are_one_outcome():

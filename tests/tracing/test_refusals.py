@@ -37,9 +37,9 @@ def added_behind_an_alias(rng):
     return alias[0] < 1e-9
 
 
-def raising_on_log_zero(rng):
-    with np.errstate(divide="raise"):
-        return np.log(rng.random(1)) < -1
+def raising_on_overflow(rng):
+    with np.errstate(over="raise"):
+        return np.exp(1000 * rng.random(1)) < 2
 
 
 def endless(rng):
@@ -77,7 +77,7 @@ def counting(rng, calls=itertools.count()):  # noqa: B008
         (lambda: os.urandom(4) == b"rare", "operating system"),
         (lambda: secrets.randbits(32) == 0, "operating system"),
         (lambda: random.SystemRandom().random() < 1e-9, "operating system"),
-        (lambda rng: type(rng.random()).__name__, "on the same draws"),
+        (lambda rng: type(rng.random()).__name__, "exact type"),
         (lambda rng: np.argmax(1e18 + rng.gumbel(size=2) * 100), "neither alike nor in a race"),
         (lambda rng: np.sort(rng.random(65))[0] < 0.5, "sorts more than 64"),
         (lambda rng: rng.gumbel(size=17).argmax(), "more than 16 clocks"),
@@ -90,9 +90,9 @@ def counting(rng, calls=itertools.count()):  # noqa: B008
         (sorted_then_reused, "on its own after"),
         (raced_then_reused, "on its own after"),
         (added_behind_an_alias, "plain array"),
-        (raising_on_log_zero, "set to raise"),
+        (raising_on_overflow, "set to raise"),
         (escaping, "out of the tracer's reach"),
-        (counting, "keep state"),
+        (counting, "state that it keeps"),
     ],
 )
 def test_what_cannot_be_followed_is_refused_with_its_reason(program, reason):
