@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from reprlib import repr as brief
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
+    """Return a name without its letter case, `-`, `_` and spaces."""
     return re.sub(r"[-_\s]", "", name.casefold())
 
 
@@ -16,8 +17,8 @@ def choose(text: str, names: Iterable[str], what: str) -> str:
     >>> choose("Residual-Stratified", ["residual", "residual_stratified"], "scheme")
     'residual_stratified'
     """
-    known = {_plain(name): name for name in names}
-    typed = _plain(str(text))
+    known = {plain(name): name for name in names}
+    typed = plain(str(text))
     if typed in known:
         return known[typed]
     hint = "".join(f" (did you mean {known[c]}?)" for c in get_close_matches(typed, known, n=1))

@@ -9,9 +9,17 @@ from reprlib import repr as brief
 MAX_DIGITS = 4_000
 MAX_EXPONENT = 2_000
 MAX_ENTRIES = 1_000_000
+MAX_NESTING = 20
+
+TOO_DEEP = f"past the limit of {MAX_NESTING} nested brackets: give one flat list"
 
 MISSING = re.compile(r"[+-]?nan(32|64)?|#?n/?a|<na>|none|null|missing|nothing", re.IGNORECASE)
 INFINITE = re.compile(r"[+-]?(inf(32|64|inity)?|∞)", re.IGNORECASE)
+NUMERAL = re.compile(r"[+\-−]?[\d.](?:[\d._/%L]|[eEfdD][+\-−]?\d)*")
+GROUPED = re.compile(
+    r"[+-]?(?:\d+,\d+(?:[eE][+-]?\d+)?|\d{1,3}(?:[,'’\s]\d{3})+(?:[.,]\d+)?"
+    r"|\d{1,3}(?:\.\d{3})+,\d+) ?%?"
+)
 
 _LONGEST_DECIMAL = 100  # Digits that are written.
 _LEAST_SAVING = 8  # Characters. Short of that, a quotient is the easier to read.
@@ -57,7 +65,23 @@ def _complaint(text: str) -> str:
         return f"is NaN or missing: {brief(text)}"
     if INFINITE.fullmatch(text):
         return "is infinite"
+    if GROUPED.fullmatch(text):
+        return f"is ambiguous: {grouping_doubt(text)}"
     return f"must be a number such as 0.62 or 31/50, not {brief(text)}"
+
+
+def grouping_doubt(text: str) -> str:
+    """Return the message for digits with a comma or a space among them."""
+    return (
+        f"{brief(text)} may hold a decimal comma or a thousands separator: write "
+        "decimals with a point, group no digits, and use one kind of separator"
+    )
+
+
+def require_few(count: int) -> None:
+    """Refuse more weights than the limit."""
+    if count > MAX_ENTRIES:
+        raise ValueError(f"past the limit of {MAX_ENTRIES:,} weights: use fewer")
 
 
 def number_text(value: Fraction) -> str:

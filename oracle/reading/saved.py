@@ -1,4 +1,4 @@
-"""Read a saved text file, up to a size."""
+"""Read a saved file, up to a size."""
 
 from os import PathLike, fspath
 from os.path import expanduser
@@ -6,8 +6,8 @@ from os.path import expanduser
 import webencodings
 
 
-def read_text(path: str | PathLike[str], megabytes: int) -> str:
-    """Return the text of a file in UTF-8, or in UTF-16 with a byte order mark."""
+def read_bytes(path: str | PathLike[str], megabytes: int) -> bytes:
+    """Return the content of a file, or raise ValueError with the cause."""
     limit = megabytes * 10**6
     try:
         with open(expanduser(path), "rb") as file:
@@ -16,5 +16,15 @@ def read_text(path: str | PathLike[str], megabytes: int) -> str:
         raise ValueError(f"cannot read {fspath(path)[:200]}: {error.strerror}") from None
     if len(content) > limit:
         raise ValueError(f"{path} is past the limit of {megabytes} MB: pass the values from Python")
+    return content
+
+
+def decoded(content: bytes) -> str:
+    """Return text in UTF-8, or in UTF-16 with a byte order mark, with any line ending."""
     text: str = webencodings.decode(content, "utf-8")[0]
     return "\n".join(text.splitlines())
+
+
+def read_text(path: str | PathLike[str], megabytes: int) -> str:
+    """Return the text of a file."""
+    return decoded(read_bytes(path, megabytes))
