@@ -7,13 +7,13 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from mcoracle.impl.feynman_kac import FiniteModel, Model, States
-from mcoracle.impl.inputs import Floats
+from mcoracle.impl.inputs import Floats, unmasked
 
 _FINITE = ("initial", "transitions", "potentials", "proposal_initial", "proposal_transitions")
 
 
 def checked_states(values: ArrayLike, count: int, source: str) -> States:
-    states = np.asarray(values)
+    states = np.asarray(unmasked(values, source))
     if states.shape[:1] != (count,):
         raise ValueError(
             f"{source} must return {count} states, one in each row, not shape {states.shape}"
@@ -23,7 +23,7 @@ def checked_states(values: ArrayLike, count: int, source: str) -> States:
 
 def checked_logs(values: ArrayLike, count: int, source: str) -> Floats:
     """Return `count` logarithms. Only −inf stands for zero."""
-    logs = np.asarray(values, dtype=np.float64)
+    logs = np.asarray(unmasked(values, source), dtype=np.float64)
     if logs.shape != (count,):
         raise ValueError(f"{source} must return shape ({count},), not {logs.shape}")
     if not logs.max() < np.inf:

@@ -20,6 +20,7 @@ from mcoracle.impl.inputs import (
     positive_integer,
     require_generator,
     run_count,
+    unmasked,
 )
 from mcoracle.impl.schemes import RESAMPLERS, Resampler
 from mcoracle.impl.weights import exponentiate
@@ -172,7 +173,7 @@ def conditional_filter(
 
 
 def _reference(model: Model, path: ArrayLike) -> States:
-    reference = np.asarray(path)
+    reference = np.asarray(unmasked(path, "path"))
     if reference.shape[:1] != (model.horizon + 1,):
         raise ValueError(
             f"path must hold {model.horizon + 1} states, one for each time, "

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 type Floats = NDArray[np.float64]
 type Indices = NDArray[np.int64]
@@ -43,6 +43,13 @@ def run_count(size: object, draws_per_run: int, limit: int = MAX_DRAWS) -> int:
             "make several smaller calls"
         )
     return runs
+
+
+def unmasked(values: ArrayLike, name: str) -> ArrayLike:
+    """Return `values`, unless some are masked: `np.asarray` would show what the mask hides."""
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill them in first")
+    return values
 
 
 def require_generator(rng: object) -> None:

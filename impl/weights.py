@@ -8,7 +8,7 @@ from numpy import uintp
 from numpy.typing import ArrayLike, NDArray
 
 from mcoracle.impl.compiling import kernel
-from mcoracle.impl.inputs import MAX_PARTICLES, Floats
+from mcoracle.impl.inputs import MAX_PARTICLES, Floats, unmasked
 from mcoracle.reading.numbers import read_number
 
 # If the largest weight lies between these, no sum or scale factor can overflow or underflow.
@@ -34,6 +34,7 @@ def _moderate(weights: Floats) -> bool:
 
 def real_array(values: ArrayLike, name: str, dimensions: int) -> NDArray[Any]:
     """Return a non-empty array of real numbers, as exact as they came in."""
+    values = unmasked(values, name)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -44,8 +45,6 @@ def real_array(values: ArrayLike, name: str, dimensions: int) -> NDArray[Any]:
     if not 0 < array.size <= MAX_PARTICLES:
         excess = f"has {array.size:,} entries, past the limit of {MAX_PARTICLES:,}"
         raise ValueError(f"{name} {excess if array.size else 'is empty'}")
-    if array is not values and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked entries; fill them in first")
     if array.dtype.kind in "biuf":
         return array
     if array.dtype.kind in "OU":

@@ -265,3 +265,34 @@ def test_kernels_run_from_an_install_that_cannot_hold_their_cache(tmp_path, user
     )
     assert run.stdout == "[[2]]\n", run.stderr
     assert any(tmp_path.rglob("*.nbi")) == (user_cache == "writable")
+
+
+@pytest.mark.compiled
+def test_a_full_or_damaged_cache_changes_no_result_and_is_mended(tmp_path):
+    def hits(first=""):
+        code = f"{first}\nimport numpy; from mcoracle.impl.weights import _moderate as f\n"
+        code += "assert f(numpy.eye(1)); print(f.stats.cache_hits.total())"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+        assert run.returncode == 0, run.stderr
+        return int(run.stdout)
+
+    assert hits("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))") == 0
+    assert hits() == 0
+    for pattern in ("*.nbc", "*.nbi"):
+        (file,) = tmp_path.rglob(pattern)
+        file.write_bytes(b"")
+        assert hits() == 0
+    assert hits() == 1
+
+
+@pytest.mark.parametrize("run", [particle_filter, sample_paths])
+def test_masked_log_weights_are_refused(run):
+    model = SimpleNamespace(
+        horizon=0,
+        start=lambda n, rng: np.arange(n),
+        move=None,
+        log_weight=lambda t, previous, states: np.ma.log(states),
+    )
+    with pytest.raises(ValueError, match="log_weight at time 0 has masked entries"):
+        run(model, 3, np.random.default_rng(0))
