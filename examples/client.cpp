@@ -20,7 +20,7 @@ using Indices = std::vector<int>;
 std::mt19937_64 rng;
 
 // Some standard libraries' uniform_real_distribution can return 1.
-double uniform() { return (rng() >> 11) * 0x1p-53; }
+double uniform() { return std::ldexp(rng() >> 11, -53); }
 
 struct Law {
     Reals sums;
@@ -49,7 +49,7 @@ Indices douc(const Reals& p, const Reals& q, const Law& first, const Law& second
 }
 
 struct Particles {
-    double log_z = 0;
+    double log_z;
     std::vector<Indices> paths;
     Reals weights;
 };
@@ -129,7 +129,7 @@ int main() {
                 Indices states;
                 for (auto& each : end.paths) states.push_back(each.back());
                 result = path.empty()
-                    ? json(std::vector{json(end.log_z), json(states), json(end.weights)})
+                    ? json(std::vector<std::string>{json(end.log_z), json(states), json(end.weights)})
                     : json(end.paths[Law(end.weights).draw()]);
             }
         }

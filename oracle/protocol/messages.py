@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -79,16 +81,19 @@ def results(family: Family, line: bytes, count: int) -> Results:
     runs = reply["results"] if isinstance(reply["results"], list) else [reply["results"]]
     if len(runs) != count:
         raise ValueError(f"a reply has {len(runs)} results, and the request was for {count}")
-    if b"null" in line and any(_has_null(run) for run in runs):
+    if b"null" in line and _holds(runs, NoneType):
         raise ValueError('a result holds null, which may be either: write "-inf" or "nan"')
-    try:
-        return _matrix(family, runs)
-    except TypeError, ValueError:  # errors or odd shapes, which need a word each
-        return [_result(family, run) for run in runs]
+    # Among numbers, numpy would read true as 1.
+    if not ((b"true" in line or b"false" in line) and _holds(runs, bool)):
+        with suppress(TypeError, ValueError):  # errors or odd shapes, which need a word each
+            return _matrix(family, runs)
+    return [_result(family, run) for run in runs]
 
 
-def _has_null(value: object) -> bool:
-    return value is None or (isinstance(value, list) and any(map(_has_null, value)))
+def _holds(value: object, kind: type) -> bool:
+    if isinstance(value, list):
+        return any(_holds(item, kind) for item in value)
+    return isinstance(value, kind)
 
 
 def _error(report: dict[str, Any]) -> Exception:
@@ -142,6 +147,8 @@ def _matrix(family: Family, runs: list[Any]) -> Rows:
 def _result(family: Family, run: Any) -> Result:
     if isinstance(run, dict):
         return _error(run)
+    if _holds(run, bool):
+        return BrokenContract(f"it returns {_quoted(run)}, with true or false for a number")
     try:
         if family.read is outputs.estimate:
             return outputs.estimate(run)
@@ -150,5 +157,8 @@ def _result(family: Family, run: Any) -> Result:
     except BrokenContract as error:
         return error
     except ValueError:
-        shown = printable(json.dumps(run), 60)
-        return BrokenContract(f"it returns {shown}, not a list of whole numbers")
+        return BrokenContract(f"it returns {_quoted(run)}, not a list of whole numbers")
+
+
+def _quoted(run: object) -> str:
+    return printable(json.dumps(run), 60)

@@ -49,7 +49,7 @@ def build(name, changes, folder):
     (folder / name).write_text(source)
     if tool == "Rscript":
         return [tool, folder / name]
-    flags = ["-std=c++17", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS"]
+    flags = ["-std=c++11", "-pedantic", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS"]
     subprocess.run([tool, *flags, "-o", folder / "client", folder / name], check=True)
     return [folder / "client"]
 

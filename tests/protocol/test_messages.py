@@ -58,11 +58,20 @@ def test_habits_of_other_languages_give_the_same_result(family, runs, expected):
     assert read(family, runs, len(expected)) == expected
 
 
-@pytest.mark.parametrize("run", ["[0.5]", '["0"]', "[[0,1]]", "[1e300]", "[NA]", "[inf]"])
+@pytest.mark.parametrize("run", ["[0.5]", '["0"]', "[[0,1]]", "[1e300]", "[NA]", "[inf]", "[true]"])
 def test_what_is_no_index_breaks_the_contract_in_that_run_alone(run):
     good, bad = read(RESAMPLER, f"[[1],{run}]", 2)
     assert good == [1]
     assert isinstance(bad, BrokenContract)
+
+
+@pytest.mark.parametrize(
+    ("family", "runs"),
+    [(RESAMPLER, "[[true,0]]"), (COUPLING, "[[1,false]]"), (FILTER, "[[-1,[true,0],[1,1]]]")],
+)
+def test_true_and_false_among_numbers_break_the_contract(family, runs):
+    (result,) = read(family, runs, 1)
+    assert isinstance(result, BrokenContract) and "true or false" in str(result)
 
 
 def test_errors_are_read_for_one_run_or_for_all():
