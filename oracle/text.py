@@ -6,8 +6,12 @@ def message_of(error: BaseException) -> str:
 
     The message is then cut short, so that a report, which cuts it too, keeps the note.
     """
+    try:
+        message = str(error)
+    except Exception as second:  # Its class is the subject's code too.
+        message = f"(its __str__ raises {type(second).__name__})"
     notes = getattr(error, "__notes__", None)
-    return f"{printable(str(error), 150)} ({notes[-1]})".strip() if notes else str(error)
+    return f"{printable(message, 150)} ({notes[-1]})".strip() if notes else message
 
 
 def printable(text: str, limit: int | None = None) -> str:

@@ -4,19 +4,20 @@ import io
 import signal
 import sys
 import traceback
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Annotated, Any
 
 import typer
 
 import mcoracle
 from mcoracle.cli import check, exact, proving, vectors, verify
+from mcoracle.cli.interrupts import INTERRUPTED, interruptibly
 from mcoracle.cli.options import QUOTES, group
-from mcoracle.cli.output import print_json
+from mcoracle.cli.output import Unfailing, print_json
 from mcoracle.text import printable
 
 MISUSE = 2
 BUG = 70  # EX_SOFTWARE
-INTERRUPTED = 130
 
 # Some versions of typer use click's class and some their own copy; none exports it.
 _UsageError: Any = typer.BadParameter.__base__
@@ -55,7 +56,7 @@ def _give_up(code: int, message: str, shown: str) -> int:
 def _run() -> int:
     try:
         code = app(prog_name="mcoracle", standalone_mode=False)
-    except typer.Abort, KeyboardInterrupt:
+    except typer.Abort:
         return INTERRUPTED
     except _UsageError as error:
         if "unexpected extra argument" in error.message:
@@ -75,4 +76,10 @@ def main() -> None:
     """Run the command line. Bad input is a ValueError everywhere, and exits with 2."""
     if hasattr(signal, "SIGPIPE"):  # typer and rich would exit with 1, which means "fail"
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(_run())
+    with redirect_stdout(Unfailing(sys.stdout)) as output, redirect_stderr(Unfailing(sys.stderr)):
+        code = interruptibly(_run)
+        output.flush()
+        if output.error:
+            print(f"error: cannot write the output: {output.error.strerror}", file=sys.stderr)
+            code = code or MISUSE  # Any other verdict stands, but 0 would hide the loss.
+    sys.exit(code)

@@ -6,6 +6,7 @@ import signal
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -16,12 +17,10 @@ from mcoracle.isolation.verdicts import TIMEOUT, seconds
 from mcoracle.report import Report
 from mcoracle.text import printable
 lazy from mcoracle.checks.requests import request
+lazy from mcoracle.cli.pipes import with_copies
 lazy from mcoracle.isolation.functions import Job, check_target
 lazy from mcoracle.protocol.program import check_program
-lazy from mcoracle.reading.saved import read_text
-lazy from mcoracle.reading.weights import MAX_MEGABYTES
 
-_STREAMS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")
 _JSON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 app = group("Check a sampler against the exact spec.")
@@ -72,20 +71,12 @@ def _keywords(assignments: list[str]) -> dict[str, object]:
     return keywords
 
 
-def _without_streams(options: dict[str, Any]) -> dict[str, Any]:
-    """Read inputs such as /dev/stdin and <(...) here: the worker does not share them."""
-    return {
-        key: read_text(value, MAX_MEGABYTES) if str(value).startswith(_STREAMS) else value
-        for key, value in options.items()
-    }
-
-
 def _of_target(
     family: str, target: str, fixed: list[str], timeout: float | None, options: dict[str, Any]
 ) -> Report:
     words = [target, *(word for assignment in fixed for word in ("--set", assignment))]
     words += ["--timeout", f"{timeout:g}"] if timeout else []
-    job = Job(family, target, _keywords(fixed), _without_streams(options), words)
+    job = Job(family, target, _keywords(fixed), options, words)
     notes: list[str] = []
     with progress(f"loading {printable(target)}") as show:
         report = check_target(job, seconds(timeout), show, notes.append)
@@ -119,11 +110,12 @@ def _check(context: typer.Context) -> None:
     # Unwinding ends the subject's processes before we are gone, and gives the cursor back.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if command is None:
-        report = _of_target(family, target, list(fixed or ()), timeout, options)
+        check = partial(_of_target, family, target, list(fixed or ()), timeout)
     elif fixed:
         raise ValueError("--set is for a Python function: put a program's arguments in --command")
     else:
-        report = _of_command(family, command, timeout, options)
+        check = partial(_of_command, family, command, timeout)
+    report = with_copies(check, options)
     if as_json:
         print_json(report.document())
     else:

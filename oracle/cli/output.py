@@ -1,9 +1,10 @@
 """What every command shares in printing: the console, `--json`, and progress."""
 
+import io
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Annotated
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -14,6 +15,39 @@ from mcoracle.text import printable
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON document, and nothing else.")
 ]
+
+
+class Unfailing:
+    """A stream on which a full disk or a narrow encoding stops no command before its verdict."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream or io.StringIO()  # None if the shell has closed it
+        self.error: OSError | None = None
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        """Write the text, or remember in `error` why it is lost."""
+        with self._remembering():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        """Write what is pending, likewise."""
+        with self._remembering():
+            self._stream.flush()
+
+    @contextmanager
+    def _remembering(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            with suppress(OSError):  # Left open, it would fail again as Python exits.
+                self._stream.close()
+            self._stream, self.error = io.StringIO(), error
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -22,6 +22,7 @@ from mcoracle.subjects.binding import guesswork, subject_of
 from mcoracle.subjects.reading import Reading
 from mcoracle.subjects.subject import Result, Results, Subject
 from mcoracle.subjects.targets import load
+from mcoracle.text import message_of
 from mcoracle.tracing import Law
 
 _SECONDS_BETWEEN_BEATS = 0.05
@@ -149,7 +150,7 @@ def _main() -> None:
     except Exception:
         ending = "bug", traceback.format_exc()
     except BaseException as error:
-        ending = "escaped", raised(type(error), str(error)).text
+        ending = "escaped", raised(type(error), message_of(error)).text
     with suppress(Exception):  # the subject may have closed or replaced it
         sys.stdout.flush()
     owner.tell(*ending)
