@@ -14,7 +14,7 @@ type Row = list[str]
 SAMPLE = 50  # Rows at the end of a table, from which its shape is told.
 
 _ROUNDING = 1e-3  # Printed decimals may miss a sum of 1 by so much.
-_WORD_AND_NUMBER = re.compile(r"[^\W\d]\w*(?: *(?P<sign>=) *| )(?P<number>[\d.]+)")
+_WORD_AND_NUMBER = re.compile(r"[^\W\d]\w*(?: *(?P<sign>=) *| )(?P<number>[\d.]\S*)")
 _FLOAT = re.compile(r"\d+(\.\d+)?e[+-]\d+|\d+\.\d+")  # As pandas writes one.
 
 

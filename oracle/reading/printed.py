@@ -20,7 +20,7 @@ _PREAMBLE = re.compile(
         "?sep=."?\n  # Excel's
         | (?:\d+-element|\d+×\d+)\ .*:\n  # Julia's
         | [A-Za-z_][\w.]*\s*<- | (?:[wpq]|weights?)\s*=
-        | [A-Za-z_][\w.]*\s*=(?!\ *[\d.]+\ *\n\s*\S)  # "n = 4" above a column may be a title
+        | [A-Za-z_][\w.]*\s*=(?!\ *[\d.][^\s,;]*\ *\n\s*\S)  # "n = 4" may be a title
         | "?[Ww]eights?"?\ *[:,;\t]\ *(?=[\d.].*\s*\Z)  # the label of a single row
     )""",
     re.VERBOSE,

@@ -34,6 +34,7 @@ _R_WIDTH = 5  # R's write() puts so many numbers on a line.
 _FILLED = re.compile(r'[^\s,;|"]|\A\s*""\s*\Z')  # pandas writes "" for NaN in a single column.
 _RULE = re.compile(r"[\s|:+]*---[-\s|:+]*|```\w*")  # As Markdown and SQL draw them.
 _LABELS = re.compile(r"name|label|id|index|run|state|particle", re.IGNORECASE)
+_ITEM = re.compile(r"\A *(?:[-*•] |(\w[^\s:=)]*) *(?:[:)] |=))")  # Of a list typed by hand.
 _QUOTED = re.compile(r'"[^"]*"')
 _R_ROW_NAME = re.compile(r'"[^"]*"[^"]*\d')
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}%?")
@@ -103,6 +104,8 @@ def _separator(lines: list[str]) -> str:
 def _rows(lines: list[str], separator: str) -> tuple[list[str], list[Row]]:
     """Return the last line of each row, and its cells without the table's blank margins."""
     if separator == " ":
+        if _ITEM.match(lines[-1]):
+            lines = [_ITEM.sub(r"\1 ", line) for line in lines]
         lines = [close_up(line) if " " in line else line for line in map(str.strip, lines)]
     trimmed = (line.rstrip(",; ") + "\n" for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
