@@ -2,10 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from reprlib import repr as brief
-from statistics import mode
 
 from mcoracle.reading.columns import are_labels, are_row_numbers, is_date, is_name
 
@@ -24,7 +24,8 @@ def count_headings(rows: list[Row]) -> int:
     >>> count_headings([["Run", "12"], ["weight"], ["0.6"], ["0.4"]])
     2
     """
-    width = mode([len(row) for row in reversed(rows[-SAMPLE:]) if not _has_no_value(row)] or [1])
+    widths = Counter(len(row) for row in reversed(rows[-SAMPLE:]) if not _has_no_value(row))
+    width = max(widths, key=widths.__getitem__, default=1)
     labelled = any(map(is_name, rows[-1][:1]))
     count = 0
     for row, below in zip(rows, rows[1:], strict=False):

@@ -90,7 +90,7 @@ def test_a_wrong_claim_fails_the_law_alone(right):
 @pytest.mark.parametrize(
     ("name", "draw", "extreme"),
     [
-        ("client.cpp", "(rng() >> 11) * 0x1p-53", "rng() % 2 * (1 - 0x1p-53)"),
+        ("client.cpp", "std::ldexp(rng() >> 11, -53)", "rng() % 2 * (1 - std::ldexp(1, -53))"),
         ("client.R", "runif(count), each", "round(runif(count)) * (1 - 2^-53), each"),
     ],
 )
