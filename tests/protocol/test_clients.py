@@ -49,7 +49,7 @@ def build(name, changes, folder):
     (folder / name).write_text(source)
     if tool == "Rscript":
         return [tool, folder / name]
-    flags = ["-std=c++17", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS"]
+    flags = ["-std=c++11", "-pedantic", "-Wall", "-Werror", "-D_GLIBCXX_ASSERTIONS"]
     subprocess.run([tool, *flags, "-o", folder / "client", folder / name], check=True)
     return [folder / "client"]
 
@@ -90,7 +90,7 @@ def test_a_wrong_claim_fails_the_law_alone(right):
 @pytest.mark.parametrize(
     ("name", "draw", "extreme"),
     [
-        ("client.cpp", "(rng() >> 11) * 0x1p-53", "rng() % 2 * (1 - 0x1p-53)"),
+        ("client.cpp", "std::ldexp(rng() >> 11, -53)", "rng() % 2 * (1 - std::ldexp(1, -53))"),
         ("client.R", "runif(count), each", "round(runif(count)) * (1 - 2^-53), each"),
     ],
 )
