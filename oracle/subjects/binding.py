@@ -30,7 +30,8 @@ _REFUSALS = (ValueError, AssertionError, NotImplementedError)
 
 def _is_misfit(error: BaseException | None) -> bool:
     # numpy's answer to `if not weights`, in a function that was written for lists
-    return isinstance(error, _MISFITS) or "truth value of an array" in str(error)
+    is_truth_test = error is not None and "truth value of an array" in message_of(error)
+    return is_truth_test or isinstance(error, _MISFITS)
 
 
 def errors_on(subject: Subject, case: Case) -> list[BaseException | None]:

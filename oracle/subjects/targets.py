@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mcoracle.text import printable
+from mcoracle.text import message_of, printable
 
 _SETTABLE = (bool, int, float, str, type(None))
 
@@ -31,7 +31,7 @@ def load(target: str) -> Any:
     try:
         module = _from_file(Path(place).expanduser().resolve()) if is_file else import_module(place)
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {printable(str(error), 300)}"
+        cause = f"{type(error).__name__}: {printable(message_of(error), 300)}"
         raise ValueError(f"cannot import {place}: {cause}") from None
     try:
         function = reduce(getattr, name.split("."), module)

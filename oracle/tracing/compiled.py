@@ -22,6 +22,7 @@ from mcoracle.tracing.operations import Function
 from mcoracle.tracing.patches import Attributes, Patch
 from mcoracle.tracing.paths import Stop
 from mcoracle.tracing.reach import is_library, names_in
+lazy from mcoracle.machine_code import keep_on_disk
 
 _STATE_BYTES = 2512  # the position, 624 words, and the normal deviate that may be in store
 _checked: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
@@ -172,7 +173,7 @@ def _with_bounds_checks(value: Any, names: frozenset[str] = frozenset()) -> Any:
     for cell, original in zip(cells, source.__closure__ or (), strict=True):
         cell.cell_contents = _with_bounds_checks(original.cell_contents, names)
     if value.stats.cache_path is not None:
-        copy.enable_caching()
+        keep_on_disk(copy)
     if not value._can_compile:
         for signature in value.nopython_signatures:
             copy.compile(signature)
