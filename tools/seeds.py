@@ -54,12 +54,20 @@ def _keywords(name: str) -> dict[str, Any]:
     return keywords
 
 
-@cache
-def _subject(name: str) -> Subject:
+def _bound(name: str, function: Any) -> Subject:
     specimen = RIGHT[name]
     family = request(specimen.family).family
     with unwarned():
-        return Binding(specimen.function, family, specimen.claim, None, _TracedOnce).subject
+        return Binding(function, family, specimen.claim, None, _TracedOnce).subject
+
+
+@cache
+def _subject(name: str) -> Subject:
+    return _bound(name, RIGHT[name].function)
+
+
+def _rewritten(name: str, seed: int) -> Subject:
+    return _bound(name, import_module("zoo.rewriting").rewritten(RIGHT[name], seed))
 
 
 def _reports(options: argparse.Namespace, seed: int) -> list[Report]:
@@ -69,10 +77,9 @@ def _reports(options: argparse.Namespace, seed: int) -> list[Report]:
     for name, specimen in RIGHT.items():
         if options.k in name:
             asked = request(specimen.family, seed=seed, draws=options.draws, **_keywords(name))
-            words = words_for(specimen.function)
-            reports.append(
-                check_subject(replace(asked, settled=settled), _subject(name), name, words)
-            )
+            words = None if options.rewrite else words_for(specimen.function)
+            subject = _rewritten(name, seed) if options.rewrite else _subject(name)
+            reports.append(check_subject(replace(asked, settled=settled), subject, name, words))
     return reports
 
 
@@ -82,6 +89,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=1, help="the first seed (default 1)")
     parser.add_argument("--jobs", type=int, help="processes (default: one for each core)")
     parser.add_argument("--small", action="store_true", help="leave out the check `large`")
+    parser.add_argument("--rewrite", action="store_true", help="rewrite them anew for each seed")
     parser.add_argument("--draws", type=int, help="as for `mcoracle check`")
     parser.add_argument(
         "-k", default="", metavar="TEXT", help="only subjects with this in FAMILY:NAME"

@@ -64,6 +64,8 @@ def replacing(reach: Reach, replace: Function) -> list[Patch]:
     """Return a patch for each slot whose value, or a part of it, `replace` changes."""
 
     def deep(value: Any) -> Any:
+        if (new := replace(value)) is not value:
+            return new
         if type(value) in (tuple, list) and len(value) <= 100:
             parts = [deep(part) if type(part) is not list else part for part in value]
             changed = any(new is not old for new, old in zip(parts, value, strict=True))
@@ -72,7 +74,7 @@ def replacing(reach: Reach, replace: Function) -> list[Patch]:
             function, args = deep(value.func), deep(value.args)
             changed = function is not value.func or args is not value.args
             return partial(function, *args, **value.keywords) if changed else value
-        return replace(value)
+        return value
 
     slots = ((holder, key, value, deep(value)) for holder, key, value in reach.slots.values())
     return [(holder, key, new) for holder, key, old, new in slots if new is not old]

@@ -1,12 +1,15 @@
 """Whatever a call does, names and generator states are afterwards as they were."""
 
 import contextlib
+import functools
 import gc
 import math
 import os
 import pickle
 import random
+import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from random import random as bound_at_import
 
 import numba
@@ -15,6 +18,7 @@ import pytest
 from numba import _helperlib
 from numba.core.registry import CPUDispatcher
 
+from mcoracle import check_resampler
 from mcoracle.tracing import Tracer, Untraceable, law_of, scripted_runs, seeded
 
 MODULE_GENERATOR = np.random.default_rng(5)
@@ -119,3 +123,53 @@ def test_a_script_reaches_every_source():
         limit=2,
     )
     assert [set(run.outcome) for run in runs] == [{0.0}, {1 - 2.0**-53}]
+
+
+def test_checks_in_two_threads_leave_nothing_behind():
+    def resample(weights):
+        return np.random.choice(len(weights), len(weights), p=weights)
+
+    def verdict(_):
+        return check_resampler(resample, weights=[1, 2, 3])["unbiased"].evidence
+
+    verdict(None)
+    before = world()
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(verdict, range(6))) == ["exact"] * 6
+    assert world() == before
+
+
+@pytest.mark.parametrize("statement", ["import {} as late", "late = lazily"])
+def test_a_module_first_imported_during_a_trace_gets_the_real_names(
+    statement, tmp_path, monkeypatch
+):
+    name = tmp_path.name
+    (tmp_path / f"{name}.py").write_text("from numpy.random import default_rng, random\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    namespace = {}
+    exec(
+        f"lazy import {name} as lazily\n"
+        "lazy from numpy.random import rand\n"
+        "def program(rng):\n"
+        "    if rng.random() >= 2**-30:\n"
+        "        return False\n"
+        f"    {statement.format(name)}\n"
+        "    return late.random() < 0.5 and rand() < 0.5",
+        namespace,
+    )
+    assert law_of(namespace["program"]).probabilities[True] == 2**-32
+    late = sys.modules.pop(name)
+    assert (late.random, late.default_rng) == (np.random.random, np.random.default_rng)
+    assert eval("rand", namespace) == np.random.rand
+
+
+def test_a_draw_that_a_program_keeps_does_not_break_its_real_runs():
+    @functools.lru_cache(maxsize=2)
+    def offset(is_rare):
+        return np.random.random(2)
+
+    with contextlib.suppress(Untraceable):
+        law_of(lambda rng: offset(rng.random() < 2**-30)[0] < 0.5)
+    kept = offset(True)
+    assert 0 <= float(kept[0]) + kept[1] * kept[0] < 2
+    assert (kept[0] < 0.5) == (np.asarray(kept)[0] < 0.5)

@@ -1,0 +1,457 @@
+"""Programs that could get a wrong law. Each must get the right one, or a refusal.
+
+The events are too rare for the real runs to show, and most lie in the middle of a draw's range,
+where the replays do not look. So each kind must be met by a guard of its own.
+"""
+
+import contextvars
+import ctypes
+import functools
+import itertools
+import random
+import time
+import types
+import warnings
+from fractions import Fraction
+
+import numba
+import numpy as np
+import pytest
+import scipy.stats
+
+from mcoracle.tracing import Tracer, Unreliable, Untraceable, distributions, law_of
+
+RARE = 2.0**-20
+CHANCES = {}
+
+
+def band(x, start=0.375):
+    """Whether x is in a band of width RARE."""
+    return bool(start <= x < start + RARE)
+
+
+def true_with(chance):
+    def register(program):
+        CHANCES[program] = chance
+        return program
+
+    return register
+
+
+# Randomness that is not seen
+
+
+@functools.cache
+def cached_generator():
+    return np.random.default_rng()
+
+
+@functools.lru_cache(maxsize=2)
+def bounded_cache():
+    return np.random.default_rng()
+
+
+IN_CONTEXT = contextvars.ContextVar("rng", default=np.random.default_rng())  # noqa: B039
+FROZEN = scipy.stats.uniform()
+FROZEN.random_state = np.random.default_rng()
+FAR_DOWN = [None] * 5000 + [random.Random(), np.random.default_rng()]
+
+
+@true_with(0.02)
+def from_a_cache():
+    return cached_generator().random() < 0.02
+
+
+@true_with(RARE)
+def from_a_bounded_cache():
+    return band(bounded_cache().random())
+
+
+@true_with(RARE)
+def from_a_context_variable():
+    return band(IN_CONTEXT.get().random())
+
+
+@true_with(RARE)
+def from_a_frozen_distribution():
+    return band(FROZEN.rvs())
+
+
+@true_with(RARE)
+def from_a_long_list():
+    return band(FAR_DOWN[-2].random())
+
+
+@true_with(RARE)
+def called_by_c_code():
+    return band(next(itertools.starmap(functools.partial(FAR_DOWN[-1].random), [()])))
+
+
+@true_with(RARE)
+def from_a_subclass_made_inside():
+    class Dice(random.Random):
+        pass
+
+    return band(Dice().random())
+
+
+@true_with(RARE)
+def from_the_c_library():
+    return ctypes.CDLL(None).random() % 2**20 == 5
+
+
+@true_with(RARE)
+def seeded_by_the_clock():
+    return band(np.random.default_rng(time.time_ns()).random())
+
+
+# State that is kept between calls
+
+STATE = types.SimpleNamespace(word=1, pool=[], words=np.ones(1, np.uint64))
+COUNTER = itertools.count()
+SEEDS = np.random.SeedSequence(1)
+
+
+@true_with(RARE)
+def congruential():
+    STATE.word = (6364136223846793005 * STATE.word + 1) % 2**64
+    return band(STATE.word / 2**64)
+
+
+@true_with(RARE)
+def congruential_in_an_array():
+    STATE.words[:] = STATE.words * np.uint64(6364136223846793005) + np.uint64(1)
+    return band(STATE.words[0] / 2**64)
+
+
+@true_with(RARE)
+def from_a_pool(rng):
+    if not STATE.pool:
+        STATE.pool.extend(rng.random(5000))
+    return band(STATE.pool.pop())
+
+
+@true_with(RARE)
+def seeded_by_a_counter():
+    return band(np.random.default_rng(next(COUNTER)).random())
+
+
+@true_with(RARE)
+def seeded_by_spawning():
+    return band(np.random.default_rng(SEEDS.spawn(1)[0]).random())
+
+
+# In-place work in a called function
+
+
+def add(x, rng):
+    x += rng.random(1)
+
+
+@true_with(0.02)
+def added_in_a_function(rng):
+    x = np.zeros(1)
+    add(x, rng)
+    return x[0] > 0.98
+
+
+@true_with(RARE)
+def added_to_a_computed_array(rng):
+    x = np.arange(1) / 2
+    add(x, rng)
+    return band(x[0])
+
+
+@true_with(RARE)
+def added_behind_a_view(rng):
+    x = np.arange(2) / 2
+    view = x[:1]
+    x += rng.random()
+    return band(view[0])
+
+
+@true_with(RARE)
+def added_in_a_loop(rng):
+    rows = [np.arange(1) / 2]
+    for row in rows:
+        row += rng.random()
+    return band(rows[0][0])
+
+
+# Generators that share a stream
+
+TWINS = np.random.default_rng(7), np.random.default_rng(7)
+OFFSET = np.random.default_rng(8), np.random.default_rng(8)
+OFFSET[1].random()
+ACROSS = np.random.RandomState([9]), random.Random(9)
+TWIN_BITS = np.random.Philox(10), np.random.Philox(10)
+
+
+@true_with(1)
+def twin_coins():
+    return (TWINS[0].random() < 0.5) == (TWINS[1].random() < 0.5)
+
+
+@true_with(1)
+def one_draw_apart():
+    return band(OFFSET[0].random(2)[1]) == band(OFFSET[1].random(2)[0])
+
+
+@true_with(1)
+def twins_of_two_libraries():
+    return band(ACROSS[0].rand()) == band(ACROSS[1].random())
+
+
+@true_with(1)
+def twin_bit_generators():
+    first, second = (band(np.random.Generator(bits).random()) for bits in TWIN_BITS)
+    return first == second
+
+
+@true_with(1)
+def rewound():
+    bits = np.random.PCG64()
+    rng, state = np.random.Generator(bits), bits.state
+    first = band(rng.random())
+    bits.state = state
+    return first == band(rng.random())
+
+
+# Copy or view
+
+
+@true_with(0.5)
+def contiguous_column(rng):
+    u = rng.random((2, 2))
+    column = np.ascontiguousarray(u[:, 0])
+    column *= 0.9
+    return u[0, 0] < 0.5
+
+
+@true_with(0)
+def ravel_of_a_transposed_product(rng):
+    x = np.ones((2, 2)).T * rng.random((2, 2)).T * 0
+    x.ravel()[0] = rng.random()
+    return band(x[0, 0])
+
+
+@true_with(RARE)
+def transposed_twice(rng):
+    x = rng.random((2, 2)).T + 2
+    x.T.ravel()[0] = rng.random()
+    return band(x[0, 0])
+
+
+@true_with(RARE)
+def split_before_it_is_filled(rng):
+    buffer = np.zeros(2)
+    first, _ = np.split(buffer, 2)
+    buffer[0] = rng.random()
+    return band(first[0])
+
+
+# Error state
+
+
+def is_caught(work, *arguments):
+    try:
+        work(*arguments)
+    except RuntimeWarning, FloatingPointError:
+        return True
+    return False
+
+
+@true_with(RARE)
+def zero_by_zero(rng):
+    zero = np.float64(not band(rng.random()))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        return is_caught(np.divide, zero, zero)
+
+
+@true_with(RARE)
+def root_of_a_negative_draw(rng):
+    with warnings.catch_warnings(action="error"):
+        return is_caught(np.sqrt, abs(rng.random() - 0.375) - RARE / 2)
+
+
+@true_with(RARE)
+def underflow(rng):
+    with np.errstate(under="raise"):
+        return is_caught(np.exp2, abs(rng.random() - 0.375) - RARE / 2 - 1022)
+
+
+@true_with(RARE)
+def recorded_warning(rng):
+    with warnings.catch_warnings(record=True, action="always") as heard:
+        np.log(abs(rng.random() - 0.375) - RARE / 2)
+    return len(heard) > 0
+
+
+# Weighted choice without replacement
+
+
+@true_with(0.4)
+def second_pick(rng):
+    return rng.choice(3, 2, replace=False, p=[1, 2e-16, 3e-16])[1] == 1
+
+
+@true_with(0.4)
+def second_pick_below_the_grid(rng):
+    return rng.choice(3, 2, replace=False, p=[1, 2e-20, 3e-20])[1] == 1
+
+
+@true_with(0.25)
+def second_pick_of_the_global_generator():
+    return np.random.choice(3, 2, replace=False, p=[1e-300, 1, 3e-300])[1] == 0
+
+
+@true_with(Fraction(1, 1 + 10**6))
+def third_pick(rng):
+    return rng.choice(4, 3, replace=False, p=[0.5, 1e-21, 0.5, 1e-15])[2] == 1
+
+
+# An ideal law far from the real one: rounding decides these, so no law is right.
+
+
+@true_with(None)
+def shares_sum_above_one(rng):
+    e = rng.exponential(size=3)
+    return np.cumsum(e / e.sum())[-1] > 1
+
+
+@true_with(None)
+def dirichlet_sums_to_one(rng):
+    return band(rng.random()) and rng.dirichlet([1, 1, 1]).sum() == 1
+
+
+@true_with(None)
+def one_share_two_ways(rng):
+    e = rng.exponential(size=3)
+    return band(rng.random()) and np.cumsum(e / e.sum())[1] > (np.cumsum(e) / e.sum())[1]
+
+
+@true_with(None)
+def keys_that_round_to_one(rng):
+    return band(rng.random()) and np.argmax(rng.random(2) ** (1 / np.array([1e16, 2e16])))
+
+
+@true_with(None)
+def least_of_keys_that_underflow(rng):
+    return band(rng.random()) and np.argmin(rng.random(3) ** np.array([1, 5000, 9000])) == 1
+
+
+@pytest.mark.parametrize("program", CHANCES, ids=lambda program: program.__name__)
+def test_it_gets_the_right_law_or_a_refusal(program):
+    try:
+        law = law_of(program)
+    except Untraceable:
+        return
+    assert float(law.probabilities.get(True, 0)) == pytest.approx(CHANCES[program], abs=1e-14)
+    assert not law.errors
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        *(from_a_cache, added_in_a_function, contiguous_column, transposed_twice, zero_by_zero),
+        *(second_pick, second_pick_below_the_grid, second_pick_of_the_global_generator, third_pick),
+    ],
+    ids=lambda program: program.__name__,
+)
+def test_some_of_them_are_followed(program):
+    assert float(law_of(program).probabilities[True]) == pytest.approx(CHANCES[program])
+
+
+def test_the_callers_error_state_and_filters_stand():
+    def program(rng):
+        return is_caught(np.log, np.float64(rng.integers(4)))
+
+    with np.errstate(divide="raise"):
+        assert law_of(program).probabilities[True] == 0.25
+    with warnings.catch_warnings(action="error"):
+        assert law_of(program).probabilities[True] == 0.25
+    with warnings.catch_warnings(record=True, action="always") as shown:
+        assert law_of(program).probabilities == {False: 1}
+    assert not shown
+
+
+# Compiled code unlike its source
+
+LIMIT = RARE
+TABLE = np.array([RARE])
+
+
+def below_a_global(u):
+    return u < LIMIT
+
+
+def below_an_entry(u):
+    return u < TABLE[0]
+
+
+def drawn_inside(u):
+    return np.random.randint(0, 2) + np.random.random() < LIMIT
+
+
+@pytest.mark.parametrize("source", [below_a_global, below_an_entry, drawn_inside])
+def test_a_global_that_changed_after_compiling_is_refused(source, monkeypatch):
+    monkeypatch.setitem(globals(), "TABLE", TABLE.copy())
+    kernel = numba.njit(source)
+    kernel(0.5)
+    monkeypatch.setitem(globals(), "LIMIT", 2 * RARE)
+    TABLE[0] *= 2
+    with pytest.raises(Unreliable, match="on the same draws"):
+        law_of(lambda rng: kernel(rng.random()))
+
+
+def test_an_integer_that_wraps_only_when_compiled_is_refused():
+    @numba.njit
+    def wrapping(count, u):
+        return u < RARE and count**64 > 0
+
+    with pytest.raises(Unreliable, match="on the same draws"):
+        law_of(lambda rng: wrapping(2, rng.random()))
+
+
+# What stays followed, and the last nets
+
+
+def test_counting_logging_and_timing_calls_does_not_stop_tracing():
+    notes = types.SimpleNamespace(calls=0, seconds=0.0, results=[], scratch=np.zeros(1, int))
+
+    def program(rng):
+        start = time.perf_counter()
+        notes.scratch[0] = rng.integers(3)
+        notes.calls += 1
+        notes.results.append(int(notes.scratch[0]))
+        notes.seconds += time.perf_counter() - start
+        return notes.scratch[0]
+
+    assert law_of(program).probabilities == dict.fromkeys(range(3), Fraction(1, 3))
+    assert notes.calls == len(notes.results)
+
+
+def test_an_error_that_only_a_stand_in_raises_cannot_be_caught_unseen():
+    def program(rng):
+        try:
+            return band(float.__add__(rng.random(), 0))
+        except TypeError:
+            return False
+
+    with pytest.raises(Unreliable, match="takes another way"):
+        law_of(program)
+
+
+def test_real_frequencies_expose_a_wrong_rule(monkeypatch):
+    monkeypatch.setattr(distributions, "_grid_weights", lambda chances: (1,) * len(chances))
+    with pytest.raises(Unreliable, match="of 2,000 real runs"):
+        law_of(lambda rng: rng.choice(2, p=[0.4, 0.6]))
+
+
+def test_one_strike_voids_every_later_trace():
+    tracer = Tracer(from_a_bounded_cache)
+    assert tracer.law(lambda rng: rng.integers(2)).paths == 2
+    for program in (lambda rng: from_a_bounded_cache(), lambda rng: rng.integers(2)):
+        with pytest.raises(Unreliable, match="out of the tracer's reach"):
+            tracer.law(program)
