@@ -16,7 +16,7 @@ from mcoracle.tracing.patches import BuiltinAttributes, Patch
 from mcoracle.tracing.paths import refuse
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import disguised, replacing
-from mcoracle.tracing.unknown import clocks
+from mcoracle.tracing.unknown import CLOCKS
 
 
 def _math_function(real: Function) -> Function:
@@ -148,7 +148,13 @@ def _replacements(thorough: bool) -> dict[int, Any]:
     if thorough:
         changes |= {name: _buffer_maker(getattr(np, name)) for name in _BUFFERS}
         changes |= {name: _float_type(getattr(np, name)) for name in ("float32", "float64")}
-    return _variant(math, _MATH) | _variant(np, changes) | _variant(time, clocks())
+    return _variant(math, _MATH) | _variant(np, changes)
+
+
+def unknown_clocks(reach: Reach) -> list[Patch]:
+    """Return patches under which a traced run can time itself, but not act on the time."""
+    table = _variant(time, CLOCKS)
+    return replacing(reach, lambda value: table.get(id(value), value))
 
 
 def conversions(reach: Reach, thorough: bool) -> list[Patch]:

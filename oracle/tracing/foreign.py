@@ -4,7 +4,7 @@ import _random
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from sys import monitoring
 from threading import get_ident
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
@@ -26,59 +26,68 @@ _OUTSIDE = {"_io": ("open", "read"), "_thread": ("start",), "builtins": ("input"
 _UNWATCHED = ("mcoracle.tracing.", "numpy.", "numba.", "llvmlite.", "logging.", "_py_warnings.")
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, _random.Random)
 _TOOL_IDS = (4, 3, 2, 5, 0, 1)  # those with no customary owner come first
+# By address, while listening: code whose calls are judged, and functions found harmless.
+_watched: dict[int, Any] = {}
+_harmless: dict[int, Any] = {}
 
 
-def _definer(kind: type, name: str) -> Any:
+def _definer(kind: Any, name: str) -> Any:
     return next((base for base in kind.__mro__ if name in vars(base)), kind)
 
 
-@cache
-def _is_trusted(module: str, name: str) -> bool:
-    package = module.partition(".")[0]
-    return package in _TRUSTED and not name.startswith(_OUTSIDE.get(package, ()))
+def _home(function: Any) -> tuple[str, str] | None:
+    """Return the module and the name of a compiled function; None for one in Python, or a class."""
+    kind = type(function)
+    if kind is FunctionType or issubclass(kind, type):
+        return None
+    if kind is BuiltinFunctionType and function.__module__ is None:  # a bound method
+        owner, name = function.__self__, function.__name__
+        return _definer(owner if isinstance(owner, type) else type(owner), name).__module__, name
+    if kind.__name__.endswith("_descriptor"):
+        return function.__objclass__.__module__, function.__name__
+    if kind is BuiltinFunctionType or "cython_function" in kind.__name__:
+        return str(function.__module__), function.__name__
+    caller = _definer(kind, "__call__")
+    is_python = type(vars(caller).get("__call__", _home)) is FunctionType
+    return None if is_python else (caller.__module__, kind.__name__)
 
 
 def _objection(function: Any, first: Any, feed: Feed) -> str | None:
     """Return what the program does in calling this, if that may hide randomness."""
-    kind: Any = type(function)
-    if kind is FunctionType or issubclass(kind, type):
-        return None
-    if kind is partial:
+    if type(function) is partial:
         return _objection(function.func, next(iter(function.args), first), feed)
-    if kind is MethodType:
+    if type(function) is MethodType:
         return _objection(function.__func__, function.__self__, feed)
-    if kind is BuiltinFunctionType:
-        first, name, module = function.__self__, function.__name__, function.__module__
-        if module is None and not isinstance(first, ModuleType):
-            module = _definer(first if isinstance(first, type) else type(first), name).__module__
-    elif kind.__name__.endswith("_descriptor"):
-        name, module = function.__name__, function.__objclass__.__module__
-    elif kind.__name__.startswith(("cython_function", "fused_cython")):
-        name, module = function.__name__, function.__module__
-    else:
-        caller = _definer(kind, "__call__")
-        if type(vars(caller).get("__call__", _objection)) is FunctionType:
-            return None
-        name, module = kind.__name__, caller.__module__
-    if not _is_trusted(str(module), name):
+    if (home := _home(function)) is None:
+        return None
+    module, name = home
+    package = module.partition(".")[0]
+    if package not in _TRUSTED or name.startswith(_OUTSIDE.get(package, ())):
         return f"calls {module}.{name}, compiled code that may have randomness of its own"
-    draws = issubclass(type(first), _GENERATORS) and str(module).startswith(("numpy.r", "_random"))
-    if draws and id(first) not in feed.seeded and name not in ("seed", "default_rng"):
-        return "draws from a generator out of the tracer's reach"
+    if module.startswith(("numpy.random", "_random")):
+        owner = getattr(function, "__self__", first)
+        is_unknown = issubclass(type(owner), _GENERATORS) and id(owner) not in feed.seeded
+        if is_unknown and name not in ("seed", "default_rng"):
+            return "draws from a generator out of the tracer's reach"
+    elif function is not id and isinstance(getattr(function, "__self__", sys), ModuleType):
+        _harmless[id(function)] = function
     return None
 
 
 def _on_call(code: Any, offset: int, function: Any, first: Any) -> Any:
-    module = sys._getframe(1).f_globals.get("__name__")
-    if f"{module}.".startswith(_UNWATCHED):
-        return monitoring.DISABLE
+    if id(code) not in _watched:
+        if f"{sys._getframe(1).f_globals.get('__name__')}.".startswith(_UNWATCHED):
+            return monitoring.DISABLE
+        _watched[id(code)] = code
+    if (type(function) is FunctionType or id(function) in _harmless) and not callable(first):
+        return None
     if (feed := Feed.current) is None or feed.thread != get_ident():
         return None
     objection = _objection(function, first, feed)
     # Calls that `map` or `iter` go on to make are not reported.
     if objection is None and callable(first):
         objection = _objection(first, None, feed)
-    if function is id and not is_library(module):
+    if function is id and not is_library(sys._getframe(1).f_globals.get("__name__")):
         objection = "looks at the address of an object"
     if objection:
         feed.path.refusal = feed.path.refusal or Distrust(objection)
@@ -104,3 +113,5 @@ def listening(to_calls: bool) -> Iterator[None]:
         yield
     finally:
         monitoring.free_tool_id(tool)
+        _watched.clear()
+        _harmless.clear()

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from mcoracle.tracing.arrays import holds_draws
-from mcoracle.tracing.conversions import conversions
+from mcoracle.tracing.conversions import conversions, unknown_clocks
 from mcoracle.tracing.generators import STAND_INS, UNDERLYING, stand_in
 from mcoracle.tracing.hidden import Hidden
 from mcoracle.tracing.memory import hiding
@@ -31,8 +31,10 @@ class Scan:
         return patches
 
     @cached_property
-    def generators(self) -> list[Patch]:
-        return self._noted([*rerouted(self.reach, stand_in, UNDERLYING[0]), *ENTROPY_GUARDS])
+    def sources(self) -> list[Patch]:
+        """The patches of generators, entropy and clocks."""
+        generators = rerouted(self.reach, stand_in, UNDERLYING[0])
+        return self._noted([*generators, *ENTROPY_GUARDS, *unknown_clocks(self.reach)])
 
     @cached_property
     def iterators(self) -> list[Patch]:

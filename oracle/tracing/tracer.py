@@ -163,7 +163,7 @@ class Tracer:
             with patched(unknowns):
                 return program(rng)
 
-        with scan.hidden.restored(), patched(scan.generators):
+        with scan.hidden.restored(), patched(scan.sources):
             # To look through the whole process takes as long as some laws do.
             moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
             memory = Memory(scan.reach) if self._changing else None

@@ -1,10 +1,10 @@
 """A value that differs from call to call, such as a counter or the clock."""
 
 import time
-from functools import cache
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-from mcoracle.tracing.paths import Distrust, refuse
+from mcoracle.tracing.paths import Distrust, Path, refuse
 
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time")
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul")
@@ -52,12 +52,10 @@ for _name in _REVEALING:
     setattr(Unknown, f"__{_name}__", Unknown._reveal)
 
 
-@cache
-def clocks() -> dict[str, Any]:
-    """Return replacements for the functions of `time` that read a clock."""
+def _unread(clock: Callable[[], float]) -> Callable[[], Any]:
+    reading = Unknown(type(clock()), "the clock")
+    return lambda: reading if Path.current else clock()
 
-    def unknown(real: Any) -> Any:
-        reading = Unknown(type(real()), "the clock")
-        return lambda: reading
 
-    return {name: unknown(getattr(time, name)) for c in _CLOCKS for name in (c, f"{c}_ns")}
+# Replacements for the functions of `time` that read a clock.
+CLOCKS = {name: _unread(getattr(time, name)) for c in _CLOCKS for name in (c, f"{c}_ns")}

@@ -335,3 +335,14 @@ def test_annotations_may_name_what_only_a_type_checker_imports():
 
     assert check_resampler(resample, **INPUT)["unbiased"].verdict == "pass"
     assert law_of(coin).probabilities[True] == 0.25
+
+
+def test_an_exception_that_cannot_be_shown_is_still_a_broken_contract():
+    class Mute(Exception):
+        def __str__(self):
+            raise RuntimeError
+
+    def resample(weights, n, rng):
+        raise Mute
+
+    assert check_resampler(resample, **INPUT)["contract"].verdict == "fail"

@@ -408,7 +408,7 @@ def test_a_global_that_changed_after_compiling_is_refused(source, monkeypatch):
 def test_an_integer_that_wraps_only_when_compiled_is_refused():
     @numba.njit
     def wrapping(count, u):
-        return u < RARE and count**64 > 0
+        return u < RARE and count << 63 != 0
 
     with pytest.raises(Unreliable, match="on the same draws"):
         law_of(lambda rng: wrapping(2, rng.random()))
