@@ -1,10 +1,10 @@
-// Test a resampler against the files of `mcoracle vectors`:  node use_vectors.js DIR
-const { readFileSync } = require("fs");
+// Test a resampler against the files of `mcoracle vectors`, with Node.js 26:  node use_vectors.js DIR
+const { readFileSync } = require("node:fs");
 
 // The code under test: the particle that a point in [0, 1) selects.
 function select(weights, point) {
   // Rounding can leave the running sum below the point, so stop at the last positive weight.
-  const last = weights.map((weight) => weight > 0).lastIndexOf(true);
+  const last = weights.findLastIndex((weight) => weight > 0);
   let i = 0;
   for (let sum = weights[0]; i < last && point >= sum; sum += weights[i]) i++;
   return i;
