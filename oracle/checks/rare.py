@@ -15,7 +15,7 @@ from mcoracle.judge.outcomes import classify
 from mcoracle.judge.trial import NO_BREACH
 from mcoracle.report import Check, EvidenceKind, Finding
 from mcoracle.subjects.binding import errors_on
-from mcoracle.subjects.subject import Results, same_result
+from mcoracle.subjects.subject import Result, Results, same_result
 from mcoracle.tracing.endless import StillDrawing, Stuck
 
 _SCRIPTS = 12
@@ -36,24 +36,28 @@ def _new_breaches(survey: Survey, call: Call, results: Results) -> list[Breach]:
     return [breach for _, breach in found if not survey.faults.get(breach.kind)]
 
 
-def _only_in_float32(run: Run, case: Case, limit: int) -> bool:
-    """Return whether a loop that goes on drawing is kept from its end by rounding, not by luck."""
-    if case.dtype != "float32":
-        return False
-    runs = run.subject.scripted(replace(case, dtype="float64").calls[-1], limit)
-    return not any(isinstance(result, StillDrawing) for _, result in runs)
-
-
-def _scripted(survey: Survey, case: Case, limit: int) -> Iterator[Finding]:
-    run = survey.run
+def _scripted_runs(run: Run, case: Case, limit: int) -> list[tuple[str, Result]]:
+    """Return the runs, without one whose loop may be kept from its end by luck alone."""
     run.progress(f"scripting draws for {case.text}")
-    call = case.calls[-1]
-    for draws, result in run.subject.scripted(call, limit):
-        if isinstance(result, StillDrawing) and not _only_in_float32(run, case, limit):
-            return
+
+    def loops(runs: Iterable[tuple[str, Result]]) -> bool:
+        return any(isinstance(result, StillDrawing) for _, result in runs)
+
+    runs = list(run.subject.scripted(case.calls[-1], limit))
+    if not loops(runs):
+        return runs
+    wider = replace(case, dtype="float64")
+    is_slow = case == wider or loops(run.subject.scripted(wider.calls[-1], limit))
+    return runs[:-1] if is_slow else runs
+
+
+def _scripted_findings(
+    survey: Survey, case: Case, runs: list[tuple[str, Result]]
+) -> Iterator[Finding]:
+    for draws, result in runs:
         if isinstance(result, Stuck | StillDrawing):
             result = BrokenContract(str(result))
-        for breach in _new_breaches(survey, call, [result]):
+        for breach in _new_breaches(survey, case.calls[-1], [result]):
             evidence = "one scripted run, which does not tell how often it happens"
             yield _direct(breach, case, f"this happens when {draws}", evidence)
 
@@ -90,14 +94,19 @@ def extreme_draws(survey: Survey, seen_when_large: Iterable[Located]) -> Check:
     settled = {trial.case.text for trial in traced if not (trial.ideal or trial.unexplored)}
     cases = [trial.case for trial in survey.trials] + survey.beyond
     cases = [case for case in cases if case.text not in settled]
+    scripted = 0
     for case in cases:
-        for finding in _scripted(survey, case, _SCRIPTS):
+        runs = _scripted_runs(run, case, _SCRIPTS)
+        scripted += bool(runs)
+        for finding in _scripted_findings(survey, case, runs):
             return _hazard(name, "direct", [run.replayable(finding, case)])
-    tried = {"any draw": len(settled), "scripted draws": len(cases)}
+    if not (settled or scripted):
+        return Check(name, "skipped", None, "it does not run on scripted generators")
+    tried = {"any draw": len(settled), "scripted draws": scripted}
     where = ", or ".join(f"at {draws} on {counted(k, 'input')}" for draws, k in tried.items() if k)
     if survey.obstacle:
         where += "; scripts would not reach a generator seeded inside it"
-    return Check(name, "pass", "direct" if cases else "exact", f"{_nothing(survey)} {where}")
+    return Check(name, "pass", "direct" if scripted else "exact", f"{_nothing(survey)} {where}")
 
 
 def float32(
@@ -127,7 +136,7 @@ def _in_float32(survey: Survey, case: Case, draws: int) -> Iterator[Finding]:
     run = survey.run
     # Scripted runs come first: they check bounds, where compiled code would read past the end.
     if not run.subject.opaque:
-        yield from _scripted(survey, case, _SCRIPTS_WHEN_LARGE)
+        yield from _scripted_findings(survey, case, _scripted_runs(run, case, _SCRIPTS_WHEN_LARGE))
     run.progress(f"sampling {case.text} in float32")
     call = case.calls[0]
     breaches = _new_breaches(survey, call, run.subject.sample(call, draws, run.seed))

@@ -5,10 +5,11 @@ numba is looked up, never imported: a program that has not imported it has no su
 
 import ctypes
 import math
+import random
 import sys
 from collections import defaultdict
 from functools import partial
-from types import CellType, FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,24 +17,30 @@ import numpy as np
 
 from mcoracle.tracing import mersenne
 from mcoracle.tracing.feeds import Feed, Replay
+from mcoracle.tracing.frozen import is_kernel, recompiled
 from mcoracle.tracing.generators import STAND_INS
 from mcoracle.tracing.imports import untraced
 from mcoracle.tracing.operations import Function
 from mcoracle.tracing.patches import Attributes, Patch
 from mcoracle.tracing.paths import Stop
 from mcoracle.tracing.reach import is_library, names_in
-lazy from mcoracle.machine_code import keep_on_disk
 
+_Random = random.Random
+_HELPERS = "numba._helperlib"
 _STATE_BYTES = 2512  # the position, 624 words, and the normal deviate that may be in store
 _checked: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 _crafted = np.random.Generator(np.random.MT19937(0))
 
 
 class NumbaState:
-    """One of the two hidden generators of compiled code, in this thread."""
+    """One of the two hidden generators of compiled code, in the thread that asks."""
 
-    def __init__(self, address: int) -> None:
-        self._library, self._address = sys.modules["numba._helperlib"], address
+    def __init__(self, module: str) -> None:
+        self.source, self._getter = self, f"rnd_get_{module}_state_ptr"
+
+    @property
+    def _address(self) -> int:
+        return int(getattr(sys.modules[_HELPERS], self._getter)())
 
     def save(self) -> bytes:
         return ctypes.string_at(self._address, _STATE_BYTES)
@@ -41,23 +48,29 @@ class NumbaState:
     def restore(self, state: bytes) -> None:
         ctypes.memmove(self._address, state, _STATE_BYTES)
 
-    def seed(self, seed: int) -> None:
-        self._library.rnd_seed(self._address, seed)
-
-    def load(self, key: Any) -> None:
-        self._library.rnd_set_state(self._address, (0, key.tolist()))
+    def load(self, key: Any, position: int = 0) -> None:
+        sys.modules[_HELPERS].rnd_set_state(self._address, (position, list(map(int, key))))
 
     def read(self) -> tuple[Any, int]:
-        position, key = self._library.rnd_get_state(self._address)
+        position, key = sys.modules[_HELPERS].rnd_get_state(self._address)
         return key, position
+
+    def seed(self, seed: int, lead: int = 0) -> None:
+        twister = _Random(seed)
+        twister.getrandbits(32 * lead)
+        *key, position = twister.getstate()[1]
+        self.load(key, position)
+
+    def copy(self) -> Any:
+        return mersenne.bits_at(*self.read())
+
+
+_STATES = [NumbaState("np"), NumbaState("py")]
 
 
 def numba_states() -> list[NumbaState]:
     """Return the generators behind `np.random` and `random` in compiled code."""
-    library = sys.modules.get("numba._helperlib")
-    if library is None:
-        return []
-    return [NumbaState(library.rnd_get_np_state_ptr()), NumbaState(library.rnd_get_py_state_ptr())]
+    return _STATES if _HELPERS in sys.modules else []
 
 
 def calling(hook: Function) -> list[Patch]:
@@ -75,7 +88,8 @@ def calling(hook: Function) -> list[Patch]:
 
 def call_source(kernel: Any, /, *args: Any, **options: Any) -> Any:
     """Run a numba function's Python source, and note which draws it makes."""
-    feed = Feed.current
+    if feed := Feed.current:
+        feed.path.frontier.kernels.add(kernel)
     if feed is None or feed.in_kernel:
         return kernel.py_func(*args, **options)
     script = feed.path.script
@@ -97,13 +111,13 @@ def call_checked(kernel: Any, /, *args: Any, **options: Any) -> Any:
     return _call_compiled(copy, *args, **options)
 
 
-def _words(tag: str | int, draw: Any, source: str) -> list[int]:
+def _words(tag: str | tuple[int, ...], draw: Any, source: str) -> list[int]:
     """Return the twister's output from which numba makes this draw."""
     if isinstance(tag, str):
         return mersenne.words_of([-math.expm1(-draw) if tag == "exponential" else draw])
     if source == "generator":  # it scales a word, `random` takes its top bits, numpy its lowest
-        return [((2 * draw + 1) << 31) // tag]
-    return [draw << (32 - tag.bit_length()) if source == "random" else draw]
+        return [((2 * draw + 1) << 31) // len(tag)]
+    return [draw << (32 - len(tag).bit_length()) if source == "random" else draw]
 
 
 def _script(feed: Replay, start: int, stop: int) -> None:
@@ -155,25 +169,16 @@ def _with_bounds_checks(value: Any, names: frozenset[str] = frozenset()) -> Any:
         for name in names & vars(value).keys():
             setattr(module, name, _with_bounds_checks(vars(value)[name], names - {name}))
         return module
-    if not isinstance(value, sys.modules["numba.core.registry"].CPUDispatcher):
+    if not is_kernel(value):
         return value
     if value in _checked:
         return _checked[value]
-    source = value.py_func
-    cells = tuple(CellType() for _ in source.__closure__ or ())
-    namespace = dict(source.__globals__)
-    function = FunctionType(source.__code__, namespace, None, source.__defaults__, cells)
-    function.__kwdefaults__ = source.__kwdefaults__
-    function.__qualname__ = f"{source.__qualname__}_checked"  # numba names its cache by this
-    options = value.targetoptions | {"boundscheck": True, "parallel": False}
-    copy = _checked[value] = type(value)(function, value.locals, options)
-    names = frozenset(names_in(source.__code__))
+    copy = _checked[value] = recompiled(value, "checked", boundscheck=True, parallel=False)
+    namespace, names = copy.py_func.__globals__, frozenset(names_in(copy.py_func.__code__))
     for name in names & namespace.keys():
         namespace[name] = _with_bounds_checks(namespace[name], names)
-    for cell, original in zip(cells, source.__closure__ or (), strict=True):
-        cell.cell_contents = _with_bounds_checks(original.cell_contents, names)
-    if value.stats.cache_path is not None:
-        keep_on_disk(copy)
+    for cell in copy.py_func.__closure__ or ():
+        cell.cell_contents = _with_bounds_checks(cell.cell_contents, names)
     if not value._can_compile:
         for signature in value.nopython_signatures:
             copy.compile(signature)

@@ -217,16 +217,20 @@ def _choice(
             picks.append(feed.discrete(_grid_weights(left)))
             left[picks[-1]] = 0
     indices = _like(model, picks)
-    return indices if population is None else population[indices]
+    if population is None:
+        return indices
+    # A Generator copies the row that it picks.
+    is_legacy = isinstance(getattr(real, "__self__", None), np.random.RandomState)
+    return population[indices] if is_legacy else population.take(indices, axis=0)
 
 
 def _shuffle(feed: Feed, real: Function, x: Any) -> None:
-    order = _arrangement(feed, len(x), len(x))
     if isinstance(x, np.ndarray):
-        x[...] = x[order]
-    else:
-        for position, item in enumerate([x[i] for i in order]):
-            x[position] = item
+        x[...] = x[_arrangement(feed, len(x), len(x))]
+        return
+    for i in reversed(range(1, len(x))):  # numpy's swaps, which go wrong where items are views
+        j = feed.below(i + 1)
+        x[i], x[j] = x[j], x[i]
 
 
 def _permutation(feed: Feed, real: Function, x: Any) -> Any:

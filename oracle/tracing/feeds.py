@@ -8,7 +8,7 @@ import numpy as np
 
 from mcoracle.tracing.arrays import packed
 from mcoracle.tracing.curves import primitive
-from mcoracle.tracing.paths import MAX_DRAWS, Draw, Path, Stop, refuse
+from mcoracle.tracing.paths import MAX_DRAWS, ROUNDING, Draw, Path, Stop, refuse
 from mcoracle.tracing.scalars import MAX_OPTIONS, Value
 
 _DOUBLE = np.dtype(np.float64)
@@ -75,11 +75,20 @@ class Tracing(Feed):
 
     def discrete(self, weights: tuple[int, ...]) -> int:
         option = self.path.choose(weights)
-        self.path.record([(len(weights), option)])
+        self.path.record([(weights, option)])
         return option
 
     def refuse(self, reason: str) -> NoReturn:
         refuse(reason)
+
+
+def _same_odds(first: Any, second: Any) -> bool:
+    """Return whether two discrete draws differ by no more than the order of a sum explains."""
+    if not (isinstance(first, tuple) and isinstance(second, tuple) and len(first) == len(second)):
+        return False
+    total, other = sum(first), sum(second)
+    gaps = (abs(a / total - b / other) for a, b in zip(first, second, strict=True))
+    return bool(max(gaps) <= len(first) * ROUNDING)
 
 
 class Replay(Feed):
@@ -102,12 +111,15 @@ class Replay(Feed):
         is_whole = not self.strayed and self.position == len(self.script)
         return is_whole and self.errors_handled >= self.path.errors_handled
 
-    def _next(self, tag: str | int) -> Any:
+    def _next(self, tag: Any) -> Any:
         position = self.position
-        if position == len(self.script) or self.script[position][0] != tag:
+        if position == len(self.script):
+            self.refuse("makes more draws")
+        traced, draw = self.script[position]
+        if traced != tag and not _same_odds(traced, tag):
             self.refuse("makes another draw")
         self.position = position + 1
-        return self.script[position][1]
+        return draw
 
     def continuous(self, name: str) -> Any:
         return self._next(name)
@@ -116,7 +128,7 @@ class Replay(Feed):
         return np.array([self._next("uniform") for _ in range(count)], _DOUBLE)
 
     def discrete(self, weights: tuple[int, ...]) -> int:
-        option: int = self._next(len(weights))
+        option: int = self._next(weights)
         if not weights[option]:
             self.refuse("cannot make this draw")
         return option

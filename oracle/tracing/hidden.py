@@ -3,10 +3,8 @@
 import pickle
 import random
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any
 
 from mcoracle.tracing import streams
@@ -28,30 +26,26 @@ class Hidden:
         every = [streams.stream_of(x) for x in known if not isinstance(x, random.SystemRandom)]
         # Generators on one bit generator take turns at one stream, which the first stands for.
         distinct = {id(stream.source): stream for stream in reversed(every)}
-        self._streams = list(distinct.values())
+        self._streams = [*distinct.values(), *numba_states()]
         self._leads = streams.leads(self._streams)
-        self._torch = reach.torch_generators
-
-    def _others(self) -> dict[str, list[Any]]:
         default = getattr(sys.modules.get("torch"), "default_generator", None)
-        torch = dict.fromkeys([*self._torch, default])
-        return {"numba": numba_states(), "torch": [streams.Torch(x) for x in torch if x]}
+        found = dict.fromkeys([*reach.torch_generators, default])
+        self._torch = [streams.Torch(generator) for generator in found if generator]
 
-    def _all(self) -> list[Any]:
-        return [*self._streams, *chain.from_iterable(self._others().values())]
-
-    def repeat_each_other(self, generators: Iterable[Any]) -> bool:
-        """Return whether two of these generators give the same numbers."""
-        used = {id(streams.stream_of(generator).source) for generator in generators}
-        twins = defaultdict(list)
-        for stream, (hindmost, _) in zip(self._streams, self._leads, strict=True):
-            if id(stream.source) in used:
-                twins[hindmost].append(stream)
-        return any(len(group) > 1 for group in twins.values())
+    def repeat_each_other(self, used: Iterable[tuple[Any, bool]]) -> bool:
+        """Return whether two give the same numbers. Each comes with whether numba drew from it."""
+        compiled = dict(zip((NUMPY_GLOBAL, STANDARD_GLOBAL), numba_states(), strict=False))
+        sources = {
+            id(compiled[x] if in_kernel and x in compiled else streams.stream_of(x).source)
+            for x, in_kernel in used
+        }
+        pairs = zip(self._streams, self._leads, strict=True)
+        hindmost = [lead[0] for stream, lead in pairs if id(stream.source) in sources]
+        return len(set(hindmost)) < len(hindmost)
 
     def watch(self, whole_process: bool) -> Callable[[], bool]:
         """Return a test of whether any of these has moved since, or any generator at all."""
-        known, alive = self._all(), streams.all_alive() if whole_process else []
+        known, alive = self._streams + self._torch, streams.all_alive() if whole_process else []
 
         def states() -> list[bytes]:
             found = [*(stream.save() for stream in known), *map(streams.state_of, alive)]
@@ -64,7 +58,7 @@ class Hidden:
     def restored(self) -> Iterator[None]:
         """Put all states back afterwards."""
         with LOCK:
-            before = [(stream, stream.save()) for stream in self._all()]
+            before = [(stream, stream.save()) for stream in self._streams + self._torch]
             try:
                 with patched([UNTRACED_IMPORTS]):
                     yield
@@ -90,15 +84,13 @@ class Hidden:
             (vars(random), "seed", seed_random.__get__(STANDARD_GLOBAL)),
         ]
         with self.restored():
-            # Apart from the entropy, whose course must not depend on which modules are loaded.
+            # Each kind on its own, so that no seed depends on which libraries are loaded.
             seeder = _Random(f"generators {seed}")
             seeds = [seeder.getrandbits(32) for _ in self._streams]
             for stream, (hindmost, lead) in zip(self._streams, self._leads, strict=True):
-                stream.seed(seeds[hindmost])
-                stream.skip(lead)
-            for library, others in self._others().items():
-                seeder.seed(f"{library} {seed}")
-                for other in others:
-                    other.seed(seeder.getrandbits(32))
+                stream.seed(seeds[hindmost], lead)
+            seeder.seed(f"torch {seed}")
+            for generator in self._torch:
+                generator.seed(seeder.getrandbits(32))
             with patched(fresh):
                 yield

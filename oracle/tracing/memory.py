@@ -1,9 +1,13 @@
 """What a program keeps from one call to the next."""
 
+import gc
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Buffer, Callable, Iterator
+from contextvars import ContextVar
 from itertools import islice
 from numbers import Number
+from operator import is_, length_hint
+from types import BuiltinMethodType, MethodType, MethodWrapperType
 from typing import Any
 from zlib import crc32
 
@@ -14,15 +18,24 @@ from mcoracle.tracing.reach import MAX_ITEMS, Reach, is_library
 from mcoracle.tracing.rerouting import replacing
 from mcoracle.tracing.unknown import Unknown
 
+_METHODS = (BuiltinMethodType, MethodType, MethodWrapperType)
+
 type Places = dict[Any, Any]  # by identity: variables as (holder, key), and containers
 
 
 def _content(container: Any) -> list[Any]:
     if isinstance(container, np.ndarray):
         return [crc32(container.tobytes())]
+    if isinstance(container, Buffer):
+        return [crc32(bytes(container))]
+    if isinstance(container, ContextVar):
+        return [container.get(None)]
     if isinstance(container, np.random.SeedSequence):
         return [container.n_children_spawned]
-    return [len(container), *islice(container, MAX_ITEMS)]
+    if isinstance(container, Iterator):
+        return [length_hint(container), *gc.get_referents(container)]
+    is_long = isinstance(container, dict) and len(container) > MAX_ITEMS
+    return [len(container), *container, *(container.values() if is_long else ())]
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -48,35 +61,44 @@ class Memory:
             if (new := holder.get(key, None)) is not old and not _same(old, new)
         }
         for container, old in zip(self._reach.containers, self._contents, strict=True):
-            if len(new := _content(container)) != len(old) or not all(map(_same, old, new)):
+            new = _content(container)
+            if len(new) != len(old) or not (all(map(is_, old, new)) or all(map(_same, old, new))):
                 found[id(container)] = container
         return found
 
     def take_back(self, is_ours: Callable[[Any], bool]) -> None:
-        """Remove the stand-ins that the program has kept, which would break its next real run."""
+        """Undo the changes that put such a value in a place."""
         for (holder, key), old in zip(self._reach.variables.values(), self._values, strict=True):
             if (new := holder.get(key, None)) is not old and is_ours(new):
                 holder[key] = old
         for container, old in zip(self._reach.containers, self._contents, strict=True):
             if isinstance(container, list | deque) and any(map(is_ours, container)):
-                kept = old[1:] if old[0] <= MAX_ITEMS else [x for x in container if not is_ours(x)]
                 container.clear()
-                container.extend(kept)
+                container.extend(old[1:])
             elif isinstance(container, dict) and len(container) > old[0]:
                 for key, value in list(islice(container.items(), old[0], None)):
                     if is_ours(value):
                         del container[key]
 
 
+def _is_opaque(value: Any) -> bool:
+    """Return whether it may change unseen. The program's own classes have variables to watch."""
+    kind = type(value)
+    is_compiled = str(kind.__module__).partition(".")[0] in ("numba", "torch", "jaxlib")
+    is_iterator = issubclass(kind, Iterator) and is_library(kind.__module__)
+    return is_iterator or (is_compiled and not callable(value))
+
+
 def hiding(reach: Reach, places: Places) -> list[Patch]:
-    """Return patches that make these places, and every iterator, an Unknown."""
+    """Return patches that make these places, and every opaque object, an Unknown."""
     origin = "state that it keeps between calls"
 
     def replace(value: Any) -> Any:
-        kind = type(value)
-        # An iterator of the program's own has its state in variables that can be watched.
-        is_iterator = issubclass(kind, Iterator) and is_library(kind.__module__)
-        return Unknown(kind, origin) if is_iterator or id(value) in places else value
+        owner = value.__self__ if isinstance(value, _METHODS) else value
+        if not (id(owner) in places or _is_opaque(owner)):
+            return value
+        unknown = Unknown(type(owner), origin)
+        return unknown if owner is value else lambda *args: getattr(unknown, value.__name__)(*args)
 
     variables = (place for name, place in places.items() if isinstance(name, tuple))
     return [

@@ -19,6 +19,12 @@ def load(bits: Any, key: Any, position: int = 0) -> None:
     bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
 
 
+def bits_at(key: Any, position: int) -> Any:
+    """Return one of numpy's MT19937 objects in this state."""
+    load(bits := _MT19937(0), np.array(key, np.uint32), position)
+    return bits
+
+
 @cache
 def ordinary(length: int, seed: int = 0) -> Any:
     """Return the first words of a fixed, ordinary stream."""

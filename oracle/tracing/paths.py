@@ -13,6 +13,7 @@ MAX_DECISIONS = 2000  # a longer path is left unexplored
 MAX_STEPS = 1_000_000
 STRIDE = 64  # decisions that count as one run, and after which a run may give way to another
 SLIVER = 2.0**-44  # a path this light may owe its existence to rounding
+ROUNDING = 2.0**-50  # the mass by which real code that adds in another order may move a boundary
 EDGE = 4  # grid points at either end that an ideal law does not tell from the end itself
 
 Decision = tuple[tuple[int, ...], int]  # the weights of the options, and the option taken
@@ -50,6 +51,7 @@ class Frontier:
         self.endings: dict[tuple[int, ...], int] = {}  # decisions that have ended a run
         # Stand-in generators, each with whether it was used in compiled code.
         self.drawn_from: set[tuple[Any, bool]] = set()
+        self.kernels: set[Any] = set()  # the numba functions that were called
         self.left_seeded: set[tuple[Any, bool]] = set()
 
     def add(self, path: Path, last: list[Decision], weight: int, total: int) -> None:
@@ -71,7 +73,7 @@ class Path:
         self.given = len(self.decisions)
         self.numerator, self.denominator = branch.numerator, branch.denominator
         self.depth = self.steps = 0
-        self.script: list[Any] = []  # each draw: (primitive, Value) or (option count, option)
+        self.script: list[Any] = []  # each draw: (primitive, Value) or (weights, option)
         self.placers: list[Callable[[], None]] = []  # set the points of draws that are spent
         self.kernel_calls: list[list[int]] = []  # the part of the script that each one drew
         self.kernel_sources: dict[int, str] = {}  # the generator from there in the script on

@@ -16,6 +16,7 @@ from mcoracle.tracing.shapes import Shape, grid_point
 
 MAX_CLOCKS = 16
 MAX_CONES = 3000
+_COARSEST_NOISE = 2**8  # widens the margin of a replay past the rounding of a shifted clock
 _TOO_MANY_CONES = "runs races among too many shared clocks"
 
 
@@ -62,13 +63,20 @@ class Region:
             self.memo[runners] = tuple(int(chance * unit) for chance in chances), regions
         return self.memo[runners]  # type: ignore[no-any-return]
 
-    def centre(self) -> list[float]:
-        """Return values of the clocks well inside the region."""
-        if "centre" not in self.memo:
-            _, rays = max(self.cones)
-            units = [[x / sum(ray) for x in ray] for ray in rays]
-            self.memo["centre"] = [sum(column) for column in zip(*units, strict=True)]
-        return self.memo["centre"]  # type: ignore[no-any-return]
+    def near_a_face(self, choice: float, margin: float) -> list[float]:
+        """Return values of the clocks just inside a face. `choice`, in [0, 1), picks the face."""
+        if "faces" not in self.memo:
+            units = [[x / sum(ray) for x in ray] for ray in max(self.cones)[1]]
+            faces = []
+            for opposite in units:
+                others = (unit for unit in units if unit is not opposite)
+                middle = [sum(column) for column in zip(*others, strict=True)]
+                if middle and all(middle):  # where a clock is 0, no race is decided
+                    faces.append((middle, opposite))
+            centre = [sum(column) for column in zip(*units, strict=True)]
+            self.memo["faces"] = faces or [(centre, centre)]
+        middle, opposite = self.memo["faces"][int(choice * len(self.memo["faces"]))]
+        return [x + margin * y for x, y in zip(middle, opposite, strict=True)]
 
 
 def _where_less(cones: list[Cone], i: int, j: int, ratio: Fraction) -> list[Cone]:
@@ -130,7 +138,10 @@ class Field:
 
     def _place(self) -> None:
         if self.clocks:
-            for (draw, flipped), x in zip(self.clocks.items(), self.region.centre(), strict=True):
+            path = next(iter(self.clocks)).path
+            margin = min(path.margin * _COARSEST_NOISE, 1)
+            point = self.region.near_a_face(path.frontier.uniform(), margin)
+            for (draw, flipped), x in zip(self.clocks.items(), point, strict=True):
                 draw.point = grid_point(x, flipped, draw.size)
 
 

@@ -2,10 +2,10 @@
 
 import gc
 import sys
-from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Buffer, Iterable, Iterator
 from contextvars import ContextVar
+from fractions import Fraction
 from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -13,19 +13,25 @@ from typing import Any
 import numpy as np
 
 from mcoracle.tracing.generators import CLASSES
+from mcoracle.tracing.operations import NUMBERS
 from mcoracle.tracing.patches import Attributes
 
 _LIBRARIES = sys.stdlib_module_names | {
     *("numpy", "scipy", "numba", "llvmlite", "sympy", "jax", "jaxlib", "torch", "pandas"),
     *("matplotlib", "joblib", "hypothesis", "pytest", "_pytest"),
 }
-MAX_ITEMS = 1000  # of one container
-_MAX_OBJECTS = 50_000
-_CONTAINERS = {"builtins", "collections", "itertools", "_thread", "queue", "contextvars", "scipy"}
+MAX_ITEMS = 1000  # of a dictionary whose values count as variables
+MAX_OBJECTS = 200_000
+# The objects of these libraries are machinery, not data, and are not looked into.
+_MACHINERY = {
+    *("logging", "threading", "concurrent", "multiprocessing", "asyncio", "unittest", "typing"),
+    *("numba", "llvmlite", "sympy", "jax", "jaxlib", "torch", "matplotlib", "joblib", "mcoracle"),
+    *("hypothesis", "pytest", "_pytest", "_io", "_frozen_importlib", "weakref"),
+}
 _WRAPPED = ("__self__", "__wrapped__", "pyfunc")
 _RANDOM = (*CLASSES.values(), np.random.BitGenerator)
-_CHANGEABLE = (list, dict, set, deque, bytearray, array, np.ndarray, np.random.SeedSequence)
-_INERT = frozenset({int, float, str, bytes, bool, type(None)})
+_CHANGEABLE = (list, dict, set, deque, Buffer, ContextVar, np.random.SeedSequence)
+_INERT = NUMBERS | {str, bytes, type(None), CodeType, FrameType, Fraction}
 
 
 def is_library(module: Any) -> bool:
@@ -59,11 +65,12 @@ class Reach:
         self._modules: list[ModuleType] = []
         self._names: set[str] = set()
         self._queue = list(roots)
-        while self._queue and len(self._seen) < _MAX_OBJECTS:
-            while self._queue and len(self._seen) < _MAX_OBJECTS:
+        while self._queue and len(self._seen) < MAX_OBJECTS:
+            while self._queue and len(self._seen) < MAX_OBJECTS:
                 self._visit(self._queue.pop())
             for module in self._modules:
                 self._hold(vars(module), self._names & vars(module).keys())
+        self.is_whole = not self._queue
 
     def _hold(self, holder: Any, keys: Iterable[Any]) -> None:
         owner = holder.owner if type(holder) is Attributes else holder
@@ -79,7 +86,7 @@ class Reach:
         if kind in _INERT or id(value) in self._seen:
             return
         self._seen[id(value)] = value
-        if issubclass(kind, _CHANGEABLE):
+        if issubclass(kind, _CHANGEABLE) and not issubclass(kind, np.generic):
             self.containers.append(value)
         if issubclass(kind, _RANDOM):
             self.generators.append(value)
@@ -96,10 +103,15 @@ class Reach:
                 self._queue += value.__bases__
                 self.containers.append(vars(value))
         elif issubclass(kind, dict):
-            if len(value) <= MAX_ITEMS and "__builtins__" not in value:
-                self._hold(value, list(value))
+            if "__builtins__" not in value:
+                is_short = (
+                    len(value) <= MAX_ITEMS
+                )  # the values of a long one are watched as a whole
+                self._hold(
+                    value, [k for k, x in value.items() if is_short or type(x) not in _INERT]
+                )
         elif issubclass(kind, list | tuple | set | frozenset):
-            self._queue += value if len(value) <= MAX_ITEMS else ()
+            self._queue += (item for item in value if type(item) not in _INERT)
         else:
             self._visit_object(value)
 
@@ -124,6 +136,7 @@ class Reach:
 
     def _visit_object(self, value: Any) -> None:
         kind = type(value)
+        has_own_data = kind.__module__.partition(".")[0] in ("scipy", "pandas")
         if kind is partial:
             self._queue += [value.func, value.args, value.keywords]
         elif kind is property:
@@ -134,13 +147,15 @@ class Reach:
             self._queue += [kind, getattr(value, "__dict__", None)]
             slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
             self._hold(Attributes(value), slots)
-        elif callable(value):  # a compiled method, a numba function, a cache
+        elif callable(value) and not has_own_data:  # a compiled method, a numba function, a cache
             self._queue += [getattr(value, name, None) for name in _WRAPPED]
             if kind.__module__ == "functools":
-                self._queue += gc.get_referents(value)[:MAX_ITEMS]
-        elif kind is np.ndarray:
-            self._queue += list(value.flat[:MAX_ITEMS]) if value.dtype == object else ()
+                self._queue += gc.get_referents(value)
+        elif issubclass(kind, np.ndarray):
+            self._queue += list(value.flat) if value.dtype == object else ()
         elif kind is ContextVar:
             self._queue.append(value.get(None))
-        elif kind.__module__.partition(".")[0] in _CONTAINERS and kind is not FrameType:
-            self._queue += gc.get_referents(value)[:MAX_ITEMS]
+        elif kind.__module__.partition(".")[0] not in _MACHINERY:
+            self._queue += [getattr(value, "__dict__", None), *gc.get_referents(value)]
+            if issubclass(kind, Iterator):
+                self.containers.append(value)

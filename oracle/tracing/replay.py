@@ -4,12 +4,8 @@ from typing import Any
 
 from mcoracle.tracing.feeds import Replay
 from mcoracle.tracing.law import Program, Result, Unreliable
-from mcoracle.tracing.paths import SLIVER, Path
+from mcoracle.tracing.paths import ROUNDING, SLIVER, Path
 from mcoracle.tracing.search import Leaf, refusal_of, run_fed
-
-# The mass by which a replay may miss the end of a path: 8 points of the grid, for real code that
-# adds in another order than its traced form. An ideal law has the roundings of its sums as well.
-_ROUNDING = 2.0**-50
 
 
 def _replayed(program: Program, rng: Any, leaf: Leaf, end: bool, margin: float) -> Result | None:
@@ -32,7 +28,7 @@ def _replayed(program: Program, rng: Any, leaf: Leaf, end: bool, margin: float) 
 def _agreeing(program: Program, rng: Any, leaf: Leaf, end: bool) -> Result | None:
     """Return the real result if it is the traced one, or None for a path too light to matter."""
     path, traced = leaf
-    for margin in (SLIVER,) if path.ideal else (0, _ROUNDING):
+    for margin in (SLIVER,) if path.ideal else (0, ROUNDING):
         real = _replayed(program, rng, leaf, end, margin)
         if real is not None and real.agrees(traced):
             path.ideal |= margin > 0

@@ -63,11 +63,11 @@ def disguised(real: type, construct: Function, **attributes: Any) -> Any:
 def replacing(reach: Reach, replace: Function) -> list[Patch]:
     """Return a patch for each slot whose value, or a part of it, `replace` changes."""
 
-    def deep(value: Any) -> Any:
+    def deep(value: Any, depth: int = 4) -> Any:
         if (new := replace(value)) is not value:
             return new
-        if type(value) in (tuple, list) and len(value) <= 100:
-            parts = [deep(part) if type(part) is not list else part for part in value]
+        if type(value) in (tuple, list) and len(value) <= 100 and depth:
+            parts = [deep(part, depth - 1) for part in value]
             changed = any(new is not old for new, old in zip(parts, value, strict=True))
             return type(value)(parts) if changed else value
         if type(value) is partial:

@@ -37,7 +37,7 @@ class Scan:
         return self._noted([*generators, *ENTROPY_GUARDS, *unknown_clocks(self.reach)])
 
     @cached_property
-    def iterators(self) -> list[Patch]:
+    def opaque(self) -> list[Patch]:
         return hiding(self.reach, {})
 
     def conversions(self, thorough: bool) -> list[Patch]:

@@ -112,7 +112,8 @@ def scripted_runs(
     """Yield at most `limit` real runs in which some draws are the smallest or largest possible.
 
     The first six script all draws, the first and the last. A program that makes no draw is run
-    once. A run that does not return is the last, and its error is a TimeoutError. Nothing is
+    once, and one that raises on our generators with ordinary draws is not scripted at all.
+    A run that does not return is the last, and its error is a TimeoutError. Nothing is
     patched between runs.
     """
     check_source(source)
@@ -127,6 +128,8 @@ def _runs(program: Program, source: Source, stage: _Stage) -> Iterator[ScriptedR
     start = process_time()
     plain, states = stage.run(program, source, "no draw is scripted", {})
     seconds = endless.SECONDS + _TIMES_A_PLAIN_RUN * (process_time() - start)
+    if plain.error and not isinstance(plain.error, IndexError):  # which bounds checks may reveal
+        return
     counts = {i: mersenne.words_used(*state, seed=i) for i, state in enumerate(states)}
     used = {i: count for i, count in counts.items() if count}
     if not used:

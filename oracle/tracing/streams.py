@@ -18,63 +18,43 @@ _WINDOW = 2 * MAX_DRAWS  # words: streams further apart than this cannot meet in
 
 
 class _Standard:
-    """A `random.Random`. It is seeded as numpy's twisters are here, so that twins stay twins."""
+    """A `random.Random`. All twisters are seeded as it is, so that twins stay twins."""
 
     def __init__(self, generator: Any) -> None:
-        self.source = generator
-        self.save, self.restore, self.seed = generator.getstate, generator.setstate, generator.seed
+        self.source, self.save, self.restore = generator, generator.getstate, generator.setstate
 
-    def skip(self, words: int) -> None:
-        _random.Random.getrandbits(self.source, 32 * words)
+    def seed(self, seed: int, lead: int) -> None:
+        self.source.seed(seed)
+        _random.Random.getrandbits(self.source, 32 * lead)
 
     def copy(self) -> Any:
         *key, position = _random.Random.getstate(self.source)
-        mersenne.load(bits := _MT19937(0), np.array(key, np.uint32), position)
-        return bits
+        return mersenne.bits_at(key, position)
 
 
 class _Bits:
-    """One of numpy's bit generators."""
+    """One of numpy's bit generators, and the `RandomState` on it, which may store a deviate."""
 
-    def __init__(self, bits: Any) -> None:
-        self.source, self.skip = bits, bits.random_raw
+    def __init__(self, bits: Any, legacy: Any = None) -> None:
+        self.source, self._legacy = bits, legacy or _RandomState(bits)
 
     def save(self) -> Any:
-        return self.source.state
+        return self._legacy.get_state(legacy=False)
 
     def restore(self, state: Any) -> None:
-        self.source.state = state
+        self._legacy.set_state(state)
 
-    def seed(self, seed: int) -> None:
+    def seed(self, seed: int, lead: int) -> None:
         if isinstance(self.source, _MT19937):
-            _RandomState(self.source).seed([seed])
+            self._legacy.seed([seed])
         else:
             self.restore(type(self.source)(seed).state)
+        self.source.random_raw(lead)
 
     def copy(self) -> Any:
         bits = type(self.source)(0)
         bits.state = self.source.state
         return bits
-
-
-class _Legacy(_Bits):
-    """A `RandomState`, which may also have a normal deviate in store."""
-
-    def __init__(self, generator: Any) -> None:
-        super().__init__(generator._bit_generator)
-        self._generator = generator
-
-    def save(self) -> Any:
-        return self._generator.get_state(legacy=False)
-
-    def restore(self, state: Any) -> None:
-        self._generator.set_state(state)
-
-    def seed(self, seed: int) -> None:
-        if isinstance(self.source, _MT19937):
-            self._generator.seed([seed])
-        else:
-            super().seed(seed)
 
 
 class Torch:
@@ -96,7 +76,7 @@ def stream_of(generator: Any) -> Any:
     if isinstance(generator, _Random):
         return _Standard(generator)
     if isinstance(generator, _RandomState):
-        return _Legacy(generator)
+        return _Bits(generator._bit_generator, generator)
     return _Bits(generator.bit_generator if isinstance(generator, _Generator) else generator)
 
 
@@ -127,7 +107,8 @@ def all_alive() -> list[Any]:
 
 def state_of(generator: Any) -> Any:
     """Return the state of one of these, which a subclass has no say in."""
-    return generator.state if isinstance(generator, _BitGenerator) else _get_state(generator)
-
-
-_get_state = _random.Random.getstate
+    return (
+        generator.state
+        if isinstance(generator, _BitGenerator)
+        else _random.Random.getstate(generator)
+    )

@@ -6,26 +6,29 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from mcoracle.signatures import parameters_of
 from mcoracle.tracing import compiled, replay, search
-from mcoracle.tracing.foreign import listening
 from mcoracle.tracing.frequencies import hold_against
+from mcoracle.tracing.frozen import is_stale
 from mcoracle.tracing.generators import CLASSES, Source, fixed_generator, stand_in
 from mcoracle.tracing.law import Law, Program, Result, Unreliable, Untraceable
+from mcoracle.tracing.listening import listening
 from mcoracle.tracing.memory import Memory, Places, hiding
 from mcoracle.tracing.patches import LOCK, patched
 from mcoracle.tracing.paths import SLIVER, Frontier
+from mcoracle.tracing.reach import MAX_OBJECTS
 from mcoracle.tracing.scan import Scan
 from mcoracle.tracing.surroundings import unshown
 
 MAX_PATHS = 20_000
 REAL_RUNS = 2_000  # these show an outcome of chance 1% that a law lacks, but for a chance of 2e-9
 _RUNS_OF_ONE_AMONG_MANY = 40
-_WARM_UP_RUNS = 8
+_WARM_UP_RUNS = 7
 _ATTEMPTS = 5  # to meet modules, caches and counters that only some paths touch
 _MEMO_CALLS = 64  # laws that share their curves before these are let go
 _SEED = 0x6D636F7261636C65  # none that a program's own generators are likely to have
@@ -91,7 +94,8 @@ class Tracer:
             self._laws += 1
             if self._laws % _MEMO_CALLS == 0:
                 self._memo = {}
-            self._settled(partial(self._warm_up, program, source))
+            for count in (1, _WARM_UP_RUNS):  # state that cycles may be back where it was
+                self._settled(partial(self._warm_up, program, source, count))
             trace = partial(self._trace, program, source, max_paths)
             try:
                 law = self._settled(trace)
@@ -148,43 +152,72 @@ class Tracer:
             self._scan = Scan(self._roots)
         raise Unreliable("The program keeps ever new state between calls.")
 
-    def _warm_up(self, program: Program, source: Source) -> list[Result]:
+    def _warm_up(self, program: Program, source: Source, count: int) -> list[Result]:
         """Let it import its modules, make its generators and fill its caches."""
         rng = _real_generator(source, 0)
         with self.scan.hidden.seeded(0), patched(compiled.calling(compiled.call_checked)):
-            return [search.run(program, rng) for _ in range(_WARM_UP_RUNS)]
+            return [search.run(program, rng) for _ in range(count)]
 
     def _trace(self, program: Program, source: Source, max_paths: int) -> Law:
         scan, rng = self._scan, stand_in(source)
-        unknowns = hiding(scan.reach, self._changing) if self._changing else scan.iterators
-        symbolic = [*scan.conversions(self._thorough), *compiled.calling(compiled.call_source)]
+        if not scan.reach.is_whole:
+            raise Unreliable(
+                f"The program reaches over {MAX_OBJECTS:,} objects, too many to watch."
+            )
+        with scan.hidden.restored():
+            with patched(scan.sources):
+                with listening() as traced:
+                    leaves, frontier = self._explore(program, rng, max_paths)
+                replaying = compiled.calling(compiled.call_replaying)
+                with patched(replaying), listening(to_calls=True) as real:
+                    law = search.tally(replay.confirmed(program, rng, leaves))
+            if any(map(is_stale, frontier.kernels)):
+                raise Unreliable(
+                    "The program calls numba code whose globals changed after compiling."
+                )
+            if law.unexplored <= SLIVER:
+                with listening() as unpatched:
+                    self._warm_up(program, source, _WARM_UP_RUNS)
+                real |= unpatched
+        if unseen := real.keys() - traced.keys():
+            place = min(map(real.__getitem__, unseen))
+            raise Unreliable(f"The program takes a branch at {place} only when it is not traced.")
+        return law
+
+    def _explore(
+        self, program: Program, rng: Any, max_paths: int
+    ) -> tuple[list[search.Leaf], Frontier]:
+        scan = self._scan
+        unknowns = hiding(scan.reach, self._changing) if self._changing else scan.opaque
 
         def forgetful(rng: Any) -> Any:
             with patched(unknowns):
                 return program(rng)
 
-        with scan.hidden.restored(), patched(scan.sources):
-            # To look through the whole process takes as long as some laws do.
-            moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
-            memory = Memory(scan.reach) if self._changing else None
-            frontier = Frontier(self._memo)
-            with patched(symbolic), listening(to_calls=False):
+        # To look through the whole process takes as long as some laws do.
+        moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
+        memory, frontier = Memory(scan.reach), Frontier(self._memo)
+        symbolic = [*scan.conversions(self._thorough), *compiled.calling(compiled.call_source)]
+        try:
+            with patched(symbolic):
                 leaves = search.explore(
                     forgetful if unknowns else program, rng, max_paths, frontier
                 )
-            if memory and memory.changed().keys() & self._changing.keys():
+            if memory.changed().keys() & self._changing.keys():
                 raise Unreliable(
                     "The program keeps state between calls, out of the tracer's reach."
                 )
-            if moved():
-                raise Unreliable("The program draws from a generator out of the tracer's reach.")
-            if frontier.drawn_from & frontier.left_seeded:
-                raise Unreliable("The program seeds a generator that its next call draws from.")
-            origins = [x.origin for x, _ in frontier.drawn_from if x.origin is not None]
-            if scan.hidden.repeat_each_other(origins):
-                raise Unreliable("The program draws from two generators that share a stream.")
-            with patched(compiled.calling(compiled.call_replaying)), listening(to_calls=True):
-                return search.tally(replay.confirmed(program, rng, leaves))
+        finally:
+            # Stand-ins may lie anywhere in what it stored. What it imported, it may keep.
+            memory.take_back(lambda value: type(value) is not ModuleType)
+        if moved():
+            raise Unreliable("The program draws from a generator out of the tracer's reach.")
+        if frontier.drawn_from & frontier.left_seeded:
+            raise Unreliable("The program seeds a generator that its next call draws from.")
+        used = [(x.origin, in_kernel) for x, in_kernel in frontier.drawn_from if x.origin]
+        if scan.hidden.repeat_each_other(used):
+            raise Unreliable("The program draws from two generators that share a stream.")
+        return leaves, frontier
 
 
 def law_of(

@@ -113,6 +113,8 @@ def _operand(value: Any) -> Any:
     if kind in NUMBERS or issubclass(kind, scalars.Drawn):
         return value
     if kind is not np.ndarray and kind is not arrays.DrawnArray:
+        if hasattr(value, "__array_ufunc__"):  # a masked array, say, has arithmetic of its own
+            refuse(f"combines a draw with a {kind.__name__}")
         value = arrays.gather(value) if arrays.holds_draws(value) else np.asarray(value)
     return value if value.ndim else value[()]
 

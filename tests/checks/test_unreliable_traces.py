@@ -9,7 +9,7 @@ from zoo.draws import draw, select
 from zoo.right_resamplers import multinomial
 
 from mcoracle import check_coupling, check_resampler
-from mcoracle.tracing import distributions, endless, foreign
+from mcoracle.tracing import distributions, endless, listening
 
 FAR_DOWN = [None] * 5000 + [np.random.default_rng()]
 TWINS = np.random.default_rng(7), np.random.default_rng(7)
@@ -26,7 +26,7 @@ def test_hidden_randomness_on_one_input_voids_every_trace():
 
 
 def test_a_probe_finds_randomness_that_a_lopsided_input_hides(monkeypatch):
-    monkeypatch.setattr(foreign, "_objection", lambda *call: None)
+    monkeypatch.setattr(listening, "_objection", lambda *call: None)
     uniform = ctypes.CDLL(None).drand48
     uniform.restype = ctypes.c_double
 
@@ -98,3 +98,12 @@ def test_a_slow_rejection_loop_is_no_hazard_but_a_stuck_one_is(monkeypatch):
     pair = {"p": [10**8, 10**8 + 1], "q": [10**8 + 1, 10**8], "draws": 100}
     assert check_coupling(maximal, **pair)["extreme-draws"].verdict == "pass"
     assert check_coupling(stuck, **pair)["extreme-draws"].summary == "it does not return"
+
+
+def test_a_subject_that_scripted_generators_do_not_suit_gets_no_hazard():
+    def resample(weights, n, rng):
+        rng.bit_generator.advance(1000)
+        return multinomial(weights, n, rng)
+
+    report = check_resampler(resample, weights=[1, 2], draws=100)
+    assert (report.verdict, report["extreme-draws"].verdict) == ("pass", "skipped")

@@ -4,6 +4,7 @@ The events are too rare for the real runs to show, and most lie in the middle of
 where the replays do not look. So each kind must be met by a guard of its own.
 """
 
+import argparse
 import contextvars
 import ctypes
 import functools
@@ -141,6 +142,40 @@ def seeded_by_spawning():
     return band(np.random.default_rng(SEEDS.spawn(1)[0]).random())
 
 
+def buffered():
+    rng = np.random.default_rng()
+    while True:
+        yield from rng.random(5000)
+
+
+NEXT_BUFFERED = buffered().__next__
+IN_A_LIBRARY_OBJECT = argparse.Namespace(words=[1] * 2000, is_odd=False)
+SEQUENCE = scipy.stats.qmc.Halton(1)
+
+
+@true_with(RARE)
+def from_a_buffered_stream():
+    return band(NEXT_BUFFERED())
+
+
+@true_with(RARE)
+def congruential_far_down_a_list():
+    words = IN_A_LIBRARY_OBJECT.words
+    words[-1] = (6364136223846793005 * words[-1] + 1) % 2**64
+    return band(words[-1] / 2**64)
+
+
+@true_with(RARE / 2)
+def on_every_other_call(rng):
+    IN_A_LIBRARY_OBJECT.is_odd ^= True
+    return band(rng.random()) and IN_A_LIBRARY_OBJECT.is_odd
+
+
+@true_with(RARE)
+def quasi_random():
+    return band(SEQUENCE.random(1)[0, 0])
+
+
 # In-place work in a called function
 
 
@@ -248,6 +283,14 @@ def split_before_it_is_filled(rng):
     first, _ = np.split(buffer, 2)
     buffer[0] = rng.random()
     return band(first[0])
+
+
+@true_with(0)
+def chosen_row(rng):
+    table = np.zeros((2, 2))
+    row = rng.choice(table)
+    row += band(rng.random())
+    return table.any()
 
 
 # Error state
@@ -390,19 +433,45 @@ def below_an_entry(u):
     return u < TABLE[0]
 
 
+def behind_a_flag(u):
+    return LIMIT == RARE and 0.375 <= u < 0.375 + RARE
+
+
 def drawn_inside(u):
     return np.random.randint(0, 2) + np.random.random() < LIMIT
 
 
-@pytest.mark.parametrize("source", [below_a_global, below_an_entry, drawn_inside])
+@pytest.mark.parametrize("source", [below_a_global, below_an_entry, behind_a_flag, drawn_inside])
 def test_a_global_that_changed_after_compiling_is_refused(source, monkeypatch):
     monkeypatch.setitem(globals(), "TABLE", TABLE.copy())
     kernel = numba.njit(source)
     kernel(0.5)
     monkeypatch.setitem(globals(), "LIMIT", 2 * RARE)
     TABLE[0] *= 2
-    with pytest.raises(Unreliable, match="on the same draws"):
+    with pytest.raises(Unreliable, match=r"on the same draws|changed after compiling"):
         law_of(lambda rng: kernel(rng.random()))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda chance, rng: rng.binomial(1, chance),
+        lambda chance, rng: rng.choice(2, p=[chance, 1 - chance]),
+        lambda chance, rng: np.argmin(rng.exponential(size=2) / [chance, 1]),
+    ],
+)
+def test_a_chance_that_only_compiled_code_narrows_is_refused(use):
+    narrowed = numba.njit("float32(float32)")(lambda x: x)
+    with pytest.raises(Unreliable, match="on the same draws"):
+        law_of(lambda rng: use(narrowed(0.3), rng))
+
+
+def test_numba_and_numpy_seeded_alike_share_a_stream():
+    seed, draw = numba.njit(lambda: np.random.seed(1)), numba.njit(lambda: np.random.random())
+    seed()
+    np.random.seed(1)
+    with pytest.raises(Unreliable, match="share a stream"):
+        law_of(lambda: band(draw()) and band(np.random.random()))
 
 
 def test_an_integer_that_wraps_only_when_compiled_is_refused():
@@ -441,6 +510,23 @@ def test_an_error_that_only_a_stand_in_raises_cannot_be_caught_unseen():
 
     with pytest.raises(Unreliable, match="takes another way"):
         law_of(program)
+
+
+def test_a_branch_that_only_real_runs_take_is_noticed():
+    with pytest.raises(Unreliable, match="only when it is not traced"):
+        law_of(lambda rng: type(u := rng.random()) is not type(RARE) or not band(u))
+
+
+def test_no_stand_in_is_left_in_a_log():
+    log = []
+
+    def program(rng):
+        if band(u := rng.random()):
+            log.append({"draw": u})
+        return band(u)
+
+    assert law_of(program).probabilities[True] == RARE
+    assert {type(entry["draw"]) for entry in log} == {float}
 
 
 def test_real_frequencies_expose_a_wrong_rule(monkeypatch):

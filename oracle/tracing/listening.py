@@ -1,4 +1,4 @@
-"""Listens for calls of compiled code, where randomness could hide from the tracer."""
+"""Listens to a program: the branches that it takes, and its calls of compiled code."""
 
 import _random
 import sys
@@ -12,16 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from mcoracle.tracing.feeds import Feed
-from mcoracle.tracing.paths import Distrust
+from mcoracle.tracing.feeds import Feed, Replay
+from mcoracle.tracing.paths import SLIVER, Distrust
 from mcoracle.tracing.reach import is_library
 
 # Compiled code that draws only from generators that we watch.
-_TRUSTED = {"numpy", "scipy", "numba", "pandas", "flint"} | sys.stdlib_module_names - {
-    *("time", "datetime", "_datetime", "posix", "nt", "resource", "gc", "select", "mmap"),
-    *("_socket", "_ssl", "_uuid", "ctypes", "_ctypes", "_posixsubprocess", "_sqlite3", "sqlite3"),
+_TRUSTED = {
+    *("numpy", "scipy", "numba", "pandas", "flint", "builtins", "sys", "types", "typing", "abc"),
+    *("math", "math_integer", "cmath", "decimal", "statistics", "operator", "random", "array"),
+    *("itertools", "functools", "collections", "bisect", "heapq", "contextvars", "weakref"),
+    *("re", "sre", "string", "struct", "json", "pickle", "warnings", "thread", "io"),
 }
-_OUTSIDE = {"_io": ("open", "read"), "_thread": ("start",), "builtins": ("input",)}
+# The parts of it that look outside the process, or at the clock.
+_OUTSIDE = (
+    *("_io.open", "_io.read", "_thread.start", "builtins.input", "numpy.fromfile"),
+    "pandas._libs.tslibs.timestamps.",
+)
 # Python code whose own calls cannot reach a program's result.
 _UNWATCHED = ("mcoracle.tracing.", "numpy.", "numba.", "llvmlite.", "logging.", "_py_warnings.")
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, _random.Random)
@@ -61,8 +67,8 @@ def _objection(function: Any, first: Any, feed: Feed) -> str | None:
     if (home := _home(function)) is None:
         return None
     module, name = home
-    package = module.partition(".")[0]
-    if package not in _TRUSTED or name.startswith(_OUTSIDE.get(package, ())):
+    package = module.partition(".")[0].removeprefix("_")
+    if package not in _TRUSTED or f"{module}.{name}".startswith(_OUTSIDE):
         return f"calls {module}.{name}, compiled code that may have randomness of its own"
     if module.startswith(("numpy.random", "_random")):
         owner = getattr(function, "__self__", first)
@@ -101,16 +107,36 @@ def _on_handled(code: Any, offset: int, error: BaseException) -> None:
 
 
 @contextmanager
-def listening(to_calls: bool) -> Iterator[None]:
-    """Count the errors that each run handles, and perhaps refuse the calls that may be random."""
-    tool = next(tool for tool in _TOOL_IDS if monitoring.get_tool(tool) is None)
+def listening(to_calls: bool = False) -> Iterator[dict[Any, str]]:
+    """Yield the branches taken in the program's own code, each with its place.
+
+    Count the errors that each run handles too, and perhaps refuse the calls that may be random.
+    """
+    branches: dict[Any, str] = {}
+    thread = get_ident()
+
+    def on_branch(code: Any, offset: int, destination: int) -> Any:
+        # A replay of a sliver may well leave its path.
+        is_sliver = isinstance(feed := Feed.current, Replay) and feed.path.mass <= SLIVER
+        frame = sys._getframe(1)
+        if not is_library(frame.f_globals.get("__name__")):
+            if is_sliver or get_ident() != thread:
+                return None
+            branches[code, offset, destination] = f"{code.co_filename}:{frame.f_lineno}"
+        return monitoring.DISABLE
+
     events = monitoring.events
+    callbacks: dict[int, Any] = {events.EXCEPTION_HANDLED: _on_handled}
+    callbacks |= {events.BRANCH_LEFT: on_branch, events.BRANCH_RIGHT: on_branch}
+    if to_calls:
+        callbacks[events.CALL] = _on_call
+    tool = next(tool for tool in _TOOL_IDS if monitoring.get_tool(tool) is None)
     try:
         monitoring.use_tool_id(tool, "mcoracle")
-        monitoring.register_callback(tool, events.CALL, _on_call)
-        monitoring.register_callback(tool, events.EXCEPTION_HANDLED, _on_handled)
-        monitoring.set_events(tool, events.EXCEPTION_HANDLED | (events.CALL if to_calls else 0))
-        yield
+        for event, callback in callbacks.items():
+            monitoring.register_callback(tool, event, callback)
+        monitoring.set_events(tool, sum(callbacks))
+        yield branches
     finally:
         monitoring.free_tool_id(tool)
         _watched.clear()
