@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import sympy
+from flint import arb, ctx
 
 from mcoracle.proofs.core.solver import MAX_ROOT
 from mcoracle.proofs.core.terms import Term, require
@@ -14,12 +15,14 @@ from mcoracle.proofs.core.terms import Term, require
 # A set's size, a free index's value or an array (nested sequences), each under its name.
 Values = Mapping[str, Any]
 
+_BITS = (64, 512, 4096)  # The precisions at which an irrational number is enclosed, in turn.
+
 _OPERATIONS: frozendict[str, Callable[..., Any]] = frozendict(
     {
         "+": operator.add,
         "-": operator.sub,
         "*": operator.mul,
-        "floor": lambda a: Fraction(math.floor(a)),
+        "floor": lambda a: _floor(a),
         "<=": lambda a, b: _sign(a - b) <= 0,
         "<": lambda a, b: _sign(a - b) < 0,
         "=": lambda a, b: _sign(a - b) == 0,
@@ -87,19 +90,25 @@ def evaluate(term: Term, values: Values, bound: tuple[int, ...] = ()) -> Any:
 def _exact(value: Any) -> Any:
     if isinstance(value, int | Fraction | sympy.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
-    real = isinstance(value, sympy.Expr) and value.is_number and value.is_real
-    require(bool(real and not value.has(sympy.Float)), f"{value!r} is not an exact real number")
+    require(_ball(value).is_finite(), f"{value!r} is not an exact real number")
     return value
 
 
 class _HighRoot(sympy.Function):
     """A power that is left as it is: sympy would build integers of a million digits for it."""
 
-    def _eval_evalf(self, prec: int) -> Any:
-        try:
-            return sympy.Pow(*self.args, evaluate=False).evalf(prec, strict=True)
-        except sympy.PrecisionExhausted:
-            raise TooClose from None
+
+def _ball(value: Any) -> Any:
+    """Return an interval that is certain to hold a number built of rationals and roots."""
+    match value:
+        case sympy.Rational():
+            return arb(value.p) / value.q
+        case sympy.Add() | sympy.Mul() | sympy.Abs():
+            balls = list(map(_ball, value.args))
+            return sum(balls) if value.is_Add else math.prod(balls) if value.is_Mul else abs(*balls)
+        case sympy.Pow() | _HighRoot():
+            return _ball(value.args[0]) ** _ball(value.args[1])
+    return arb("nan")
 
 
 def _power(base: Any, exponent: Fraction) -> Any:
@@ -112,12 +121,24 @@ def _power(base: Any, exponent: Fraction) -> Any:
     return (sympy.Pow if exponent.denominator <= MAX_ROOT else _HighRoot)(base, exponent)
 
 
+def _floor(value: Any) -> Fraction:
+    if isinstance(value, Fraction):
+        return Fraction(math.floor(value))
+    with ctx.workprec(_BITS[-1]):
+        if not (ball := _ball(value)).rad() < 0.25:
+            raise TooClose
+        nearest = int((ball.mid() + 0.5).floor().unique_fmpz())
+    return Fraction(nearest - (_sign(value - nearest) < 0))
+
+
 def _sign(value: Any) -> int:
-    if not isinstance(value, Fraction | sympy.Rational):
-        try:
-            value = value.evalf(strict=True, maxn=1000)
-        except sympy.PrecisionExhausted:
-            if sympy.simplify(value) != 0:
-                raise TooClose from None
-            value = 0
-    return bool(value > 0) - bool(value < 0)
+    if isinstance(value, Fraction | sympy.Rational):
+        return bool(value > 0) - bool(value < 0)
+    for bits in _BITS:
+        with ctx.workprec(bits):
+            if (ball := _ball(value)) > 0 or ball < 0:
+                return 1 if ball > 0 else -1
+    # Only algebra may say "equal": `simplify` also consults floating point.
+    if sympy.expand(sympy.together(value).as_numer_denom()[0]) != 0:
+        raise TooClose
+    return 0

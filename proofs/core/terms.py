@@ -58,6 +58,7 @@ class Term:
         require(self.op in _SIGNATURES, f"unknown operator {self.op!r}")
         require(type(self.args) is tuple, "arguments must be a tuple")
         require(all(type(arg) is Term for arg in self.args), "arguments must be terms")
+        require(type(self.name) is str, "a name must be text")
         require(type(self.value) is Fraction, "a value must be a Fraction")
         require(self.op in _NAMED or not self.name, f"{self.op} takes no name")
         require(self.op in _NUMBERED or not self.value, f"{self.op} takes no value")
@@ -96,6 +97,10 @@ class Term:
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A copy takes no cache with it: another process hashes the same names differently.
+        return Term, (self.op, self.args, self.name, self.value)
 
     def __bool__(self) -> bool:
         # Python would read 0 <= x <= 1 as its second half alone.

@@ -1,12 +1,15 @@
+import math
 from fractions import Fraction as F
 
 import pytest
 import sympy
 
+from mcoracle.proofs.core import rules
 from mcoracle.proofs.core.evaluation import TooClose, Undefined, evaluate
 from mcoracle.proofs.core.terms import (
     ProofError,
     apply,
+    conditions,
     entry,
     equal,
     forall,
@@ -117,10 +120,41 @@ def test_numbers_too_close_to_compare_are_not_called_equal():
         evaluate(equal(number(2 + F(1, 10**1500)) ** F(1, 13), number(2) ** F(1, 13)), {})
 
 
-def test_a_high_root_of_a_number_lost_in_cancellation_is_not_guessed():
+def test_a_high_root_of_a_number_lost_in_cancellation_is_enclosed():
     tiny = (root2 + root3) ** 2 + F(1, 10**300) - (2 * root2 * root3 + 5)
+    assert evaluate((tiny ** F(1, 13) < F(1, 10**23)) & (tiny ** F(1, 13) > F(1, 10**24)), {})
+
+
+@pytest.mark.parametrize(
+    ("term", "whole"),
+    [
+        (number(1 - F(1, 10**40)) ** F(1, 2), 0),
+        (number(1 + F(1, 10**40)) ** F(1, 2), 1),
+        (0 - number(1 + F(1, 10**40)) ** F(1, 13), -2),
+        (root2 * 10**30, math.isqrt(2 * 10**60)),
+        ((root2 + 1) * (root2 - 1), 1),
+        (number(F(9, 4)) ** F(1, 2), 1),
+    ],
+)
+def test_the_floor_of_an_irrational_number_is_exact(term, whole):
+    assert evaluate(apply("floor", term), {}) == whole
+
+
+def test_a_floor_beyond_the_working_precision_is_not_guessed():
     with pytest.raises(TooClose):
-        evaluate(tiny ** F(1, 13) < F(1, 10**20), {})
+        evaluate(apply("floor", root2 * 10**2000), {})
+
+
+def test_a_floor_cannot_make_contradictory_hypotheses_look_satisfied():
+    false = equal(apply("floor", number(1 - F(1, 10**40)) ** F(1, 2)), 1)
+    absurd = rules.pointwise(no, rules.assume(false))
+    with pytest.raises(ProofError, match="the witness does not satisfy"):
+        rules.theorem([false], absurd, list(map(rules.pointwise, conditions(false))), {})
+
+
+def test_an_entry_that_only_floating_point_could_evaluate_is_refused():
+    with pytest.raises(ProofError, match="not an exact real number"):
+        evaluate(a > 0, {"a": sympy.sin(1)})
 
 
 def test_entries_may_be_sympy_numbers():
