@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mcoracle.proofs.checking import Result, derivation, hold_against_spec
 from mcoracle.proofs.core.terms import ProofError
+from mcoracle.proofs.interrupts import interrupt_after
 from mcoracle.proofs.printing import Printer
 from mcoracle.proofs.refutations import REFUTATIONS, Refutation
 from mcoracle.proofs.theorems import douc, filtering, other_couplings, resampling
@@ -60,6 +61,7 @@ def check_all() -> list[Record]:
     return [check(name) for name in ENTRIES]
 
 
+@interrupt_after()
 def _theorem(result: Result) -> Record:
     try:
         derived = derivation(result)

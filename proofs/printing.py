@@ -69,7 +69,8 @@ class Printer:
             return f"for all {x.name}: {show(body)}", 0
         match term.op, term.args:
             case "number", _:
-                return str(term.value), _ATOM if term.value.denominator == 1 else _SUM
+                plain = term.value.denominator == 1 and term.value >= 0
+                return str(term.value).replace("-", "−"), _ATOM if plain else _SUM
             case "entry", at if at:
                 return f"{term.name}({', '.join(map(show, at))})", _ATOM
             case "entry" | "size" | "index", _:
@@ -89,6 +90,8 @@ class Printer:
         left, right = term.args
         if term.op in _TURNED and left.op == "number":
             text, left, right = _TURNED[term.op], right, left
+        if term.op in "+-" and right.op == "number" and right.value < 0:
+            return f"{show(left, strength)}{text}({show(right)})", strength
         return show(left, strength + (strength < 2)) + text + show(right, strength + 1), strength
 
 

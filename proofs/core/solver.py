@@ -45,7 +45,7 @@ class Problem:
 
     def solve(self, seconds: float) -> str:
         """Return "sat", "unsat" or "unknown". Only "unsat" carries over to the formulas."""
-        self.solver.set(timeout=max(1, round(1000 * seconds)))
+        self.solver.set(timeout=max(1, round(1000 * seconds)), ctrl_c=False)  # Leave it to Python.
         return str(self.solver.check())
 
     def translate(self, term: Term) -> Any:

@@ -9,6 +9,7 @@ import sympy
 import z3
 from sympy import Abs, Basic, Eq, Expr, Max, Min, Or, Piecewise, Pow, S
 
+from mcoracle.proofs.interrupts import interrupt_after
 from mcoracle.spec.factoring import factor
 
 _MILLISECONDS = 1_000  # For one question. After one that z3 cannot answer, it is asked no more.
@@ -26,6 +27,7 @@ class Domain:
     a**2 + 1
     """
 
+    @interrupt_after()
     def __init__(self, masses: Sequence[Expr]) -> None:
         self._given_up = False
         self._facts: list[Any] = []
@@ -36,10 +38,12 @@ class Domain:
         if self._always(z3.BoolVal(False)):
             raise ValueError("p or q has a negative entry, whatever the values of the symbols")
 
+    @interrupt_after()
     def sign(self, value: Expr) -> int | None:
         """Return 1 if `value` is never negative, or else -1 if it is never positive."""
         return next((s for s in (1, -1) if self._always(s * self._term(value) >= 0)), None)
 
+    @interrupt_after()
     def vanishes(self, value: Expr) -> Any:
         """Return the condition that `value` is zero, less the factors that never are."""
         factors = (part.as_base_exp() for part in sympy.Mul.make_args(factor(value)))
@@ -55,6 +59,7 @@ class Domain:
             self._simplified[value] = _cancelled(settled)
         return self._simplified[value]
 
+    @interrupt_after()
     def _settled(self, value: Expr) -> Expr:
         for case in map(_cancelled, _cases(value)):
             if self._always(z3.And(self._defined(case), self._term(case) == self._term(value))):
@@ -65,7 +70,7 @@ class Domain:
         if self._given_up:
             return False
         solver = z3.SolverFor("QF_NRA")
-        solver.set(timeout=_MILLISECONDS)
+        solver.set(timeout=_MILLISECONDS, ctrl_c=False)
         solver.add(*self._facts, z3.Not(claim))
         self._given_up = (answer := solver.check()) == z3.unknown
         return bool(answer == z3.unsat)

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from mcoracle.proofs.core.terms import entry, equal, forall, implies, total, when
+from mcoracle.proofs.core.terms import entry, equal, forall, implies, number, total, when
 from mcoracle.proofs.notation import absolute, maximum, minimum, root
 from mcoracle.proofs.printing import Printer
 from mcoracle.proofs.theorems.pair import DOUC, PAIR, p, q, x, y
@@ -13,6 +13,9 @@ a, b, c = map(entry, "abc")
 @pytest.mark.parametrize(
     ("term", "text"),
     [
+        (number(-1) ** 2, "(−1)²"),
+        (a * -2, "a (−2)"),
+        (a - -2, "a − (−2)"),
         (a - b - c, "a − b − c"),
         (a - (b - c), "a − (b − c)"),
         (a / (b * c), "a/(b c)"),
