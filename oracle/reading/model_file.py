@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
-from mcoracle.reading.numbers import MAX_DIGITS, number_text
+from mcoracle.reading.numbers import MAX_DIGITS, number_text, read_number
 from mcoracle.reading.saved import read_text
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.inputs import nonnegative
@@ -75,6 +75,14 @@ def _refuse_transposed(key: str, row_sums: Vector, column_sums: Vector) -> None:
         )
 
 
+def _value(name: str) -> Fraction | str:
+    """Return the number that an observation spells, so that 1.0 is 1, or else its name."""
+    try:
+        return read_number(name, "an observation")
+    except ValueError:
+        return name
+
+
 class _Full(_Form):
     transitions: list[_Matrix]
     potentials: _Matrix
@@ -94,16 +102,20 @@ class _HiddenMarkov(_Form):
     def model(self) -> FeynmanKac:
         self._require_shapes()
         columns = list(zip(*self.emission, strict=True))
-        alphabet = self.alphabet or map(str, range(len(columns)))
+        alphabet = self.alphabet or list(map(str, range(len(columns))))
         potentials = dict(zip(alphabet, columns, strict=True))
         if len(potentials) < len(columns):
             raise ValueError("alphabet names an observation twice")
         for t, seen in enumerate(self.observations):
-            if seen not in potentials:
+            if seen in potentials:
+                continue
+            same = [name for name in alphabet if _value(name) == _value(seen)]
+            if len(same) != 1:
                 raise ValueError(
                     f"observations[{t}] is {brief(seen)}, but the columns of emission are "
-                    f"{brief(list(potentials))}: name them with the key alphabet"
+                    f"{brief(alphabet)}: name them with the key alphabet"
                 )
+            potentials[seen] = potentials[same[0]]
         steps = len(self.observations) - 1
         return FeynmanKac(
             self.initial,
@@ -159,11 +171,11 @@ def read_model_file(source: str | os.PathLike[str]) -> ModelFile:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    _require_decoded(text)
+    inline = text.startswith("{")
     try:
         # A float stays text, so that 0.1 is one tenth and 1e-400 is not zero.
-        if text.startswith("{"):
-            return dict(tomllib.loads(f"model = {text}", parse_float=str)["model"])
-        return tomllib.loads(text, parse_float=str)
+        document = tomllib.loads(f"model = {text}" if inline else text, parse_float=str)
     except RecursionError:
         raise ValueError("lists are nested past the limit: a model needs three levels") from None
     except tomllib.TOMLDecodeError as error:
@@ -175,6 +187,17 @@ def _parse(text: str) -> dict[str, Any]:
         raise ValueError(f"not valid TOML: {error}{hint}") from None
     except ValueError:  # Python itself declines to read so long an integer.
         raise ValueError(f"a number is past the limit of {MAX_DIGITS:,} digits: round it") from None
+    if inline and len(document) > 1:
+        raise ValueError(f"{brief(list(document)[1])} follows the closing brace: move it inside")
+    return dict(document["model"]) if inline else document
+
+
+def _require_decoded(text: str) -> None:
+    """Refuse what another encoding leaves behind. In a comment it does no harm."""
+    content = re.sub(r"""("[^"\n]*"|'[^'\n]*')|#[^\n\0]*""", r"\1", text)
+    if damage := re.search("[\0\N{REPLACEMENT CHARACTER}]", content):
+        line = 1 + content.count("\n", 0, damage.start())
+        raise ValueError(f"line {line} is not UTF-8 text: save the file as UTF-8")
 
 
 def _model(document: dict[str, Any]) -> ModelFile:

@@ -164,3 +164,32 @@ def test_a_damaged_model_gives_a_model_or_a_message(text, start, length, piece):
         assert type(error) is ValueError
     else:
         assert model.normalizer >= 0
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "seen"),
+    [
+        ("", "0.0, 0.0, 1.0"),
+        ("alphabet=[2.50, 7]", "2.5, 2.50, 7e0"),
+        ('alphabet=["1.0", 1]', "1.0, 1.0, 1"),
+    ],
+)
+def test_an_observation_is_matched_by_its_text_and_then_by_its_value(alphabet, seen):
+    start = SHORT[: SHORT.index("alphabet")] + "emission=[[0.9,0.1],[0.2,0.8]]"
+    assert read_model(f"{start}\n{alphabet}\nobservations=[{seen}]") == UMBRELLA
+    with pytest.raises(ValueError, match=r"observations\[0\] is '0.5'"):
+        read_model(f"{start}\n{alphabet}\nobservations=[0.5]")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_in_another_encoding_is_told_so(tmp_path, encoding):
+    path = tmp_path / "model.toml"
+    path.write_bytes(SHORT.replace('"umbrella"', '"é"').replace('"none"', '"è"').encode(encoding))
+    with pytest.raises(ValueError, match=r"line \d+ is not UTF-8"):
+        read_model(path)
+
+
+@pytest.mark.parametrize("after", ["proposal_initial = [1, 3]", "[more]\nx = 1"])
+def test_keys_after_an_inline_table_are_not_dropped(after):
+    with pytest.raises(ValueError, match="follows the closing brace"):
+        read_model(f"{model_text(UMBRELLA)}\n{after}")
