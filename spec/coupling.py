@@ -3,16 +3,18 @@
 Weights need not be normalised, and may be zero.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 from sympy import Expr, ImmutableMatrix
 
 from mcoracle.spec import joint_laws
+from mcoracle.spec.acceptance import acceptance
 from mcoracle.spec.inputs import Weights, distribution, positive_integer
 from mcoracle.spec.limits import MAX_MATRIX_STATES, Budget, require_at_most
+from mcoracle.spec.results import Result, substituted
 from mcoracle.spec.scalars import (
     Table,
     Vector,
@@ -28,8 +30,10 @@ from mcoracle.spec.scalars import (
 
 
 @dataclass(frozen=True)
-class Coupling:
+class Coupling(Result):
     """One coupling of p and q. Each result is computed when first read."""
+
+    _SHOWN = ("method", "p", "q", "meeting_probability", "joint")
 
     method: str
     _p: Vector = field(repr=False)
@@ -73,6 +77,10 @@ class Coupling:
     def meeting_probability(self) -> Expr:
         """P(X = Y)."""
         return expression(total(self._diagonal(self._p, self._q)))
+
+    def _at(self, values: Mapping[str, Expr]) -> Self:
+        p, q = _marginals(*substituted([self._p, self._q], values))
+        return replace(self, _p=p, _q=q)
 
 
 def _marginals(p: Weights, q: Weights) -> tuple[Vector, Vector]:
@@ -120,6 +128,20 @@ def barker(p: Weights, q: Weights) -> Coupling:
     89/180
     """
     return Coupling("barker", *_marginals(p, q), joint_laws.barker, joint_laws.barker_diagonal)
+
+
+def by_rule(p: Weights, q: Weights, g: Callable[[Any], Any] | Expr) -> Coupling:
+    """Douc's coupling with the chance g(s) in place of min(1, s).
+
+    `g` is a function or a sympy formula in one symbol. It is given exact ratios s > 0, as a ratio
+    of 0 is never accepted. It must have 0 <= g(s) <= 1 and g(s) = s g(1/s), which is checked at
+    each ratio that is a number.
+
+    >>> by_rule([3, 2, 1], [1, 2, 3], lambda s: (s + s**2) / (1 + s + s**2)).meeting_probability
+    881/1638
+    """
+    law = partial(joint_laws.by_rule, accepted=acceptance(g))
+    return Coupling("rule", *_marginals(p, q), law, lambda p, q: joint_laws.diagonal(law(p, q)))
 
 
 def maximal(p: Weights, q: Weights) -> Coupling:

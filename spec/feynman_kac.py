@@ -1,6 +1,6 @@
 """Finite Feynman-Kac models: path masses, targets, weights and the support condition."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -11,6 +11,7 @@ from mcoracle.spec.inputs import Weights, number
 from mcoracle.spec.limits import MAX_PATHS, Budget, require_at_most
 from mcoracle.spec.moves import build_moves
 from mcoracle.spec.recursions import Scaled, backward, forward
+from mcoracle.spec.results import Law, Result, substituted
 from mcoracle.spec.scalars import (
     Scalar,
     Table,
@@ -18,7 +19,7 @@ from mcoracle.spec.scalars import (
     column,
     expression,
     expressions,
-    is_positive,
+    has_mass,
     matrix,
     total,
 )
@@ -40,8 +41,13 @@ class MissedMove:
     lost_mass: Expr
 
     def __str__(self) -> str:
-        origin = "" if self.source is None else f" from state {self.source}"
-        return f"at time {self.time} the proposal never reaches state {self.state}{origin}"
+        return self.described(lambda _, x: f"state {x}")
+
+    def described(self, name: Callable[[int, int], str]) -> str:
+        """Say what is missed, with `name(time, state)` for each state."""
+        origin = "" if self.source is None else f" from {name(self.time - 1, self.source)}"
+        target = name(self.time, self.state)
+        return f"at time {self.time} the proposal never reaches {target}{origin}"
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ class Support:
         return self.holds
 
 
-class FeynmanKac:
+class FeynmanKac(Result):
     """A Markov chain on times 0 … T, weighted by a potential at each time.
 
     `transitions` holds T matrices and `potentials` T + 1 vectors; the number of states may change
@@ -80,6 +86,8 @@ class FeynmanKac:
     >>> model.normalizer, list(model.target(1))
     (1/2, [1/5, 4/5])
     """
+
+    _SHOWN = ("horizon", "initial", "normalizer")
 
     def __init__(
         self,
@@ -165,7 +173,7 @@ class FeynmanKac:
         return matrix(self.moves[self._time(t)].weight)
 
     @cached_property
-    def path_masses(self) -> dict[Path, Expr]:
+    def path_masses(self) -> Law:
         """The unnormalised mass of each path (x_0, …, x_T) that has any."""
         instead = "use the targets, or fewer states or times"
         budget = Budget("the masses of the paths", instead)
@@ -181,7 +189,7 @@ class FeynmanKac:
                 for y, step in enumerate(move.mass[path[-1]])
                 if step and alive[t + 1][y]
             }
-        return {path[1:]: expression(mass) for path, mass in paths.items()}
+        return Law({path[1:]: expression(mass) for path, mass in paths.items()})
 
     @cached_property
     def support(self) -> Support:
@@ -205,7 +213,7 @@ class FeynmanKac:
         for t, move in enumerate(self.moves):
             for x, rows in enumerate(zip(move.kernel, move.proposal, strict=True)):
                 for y, (m, r) in enumerate(zip(*rows, strict=True)):
-                    if m and m != r and not is_positive(r) and is_positive(m):
+                    if m and m != r and not has_mass(r) and has_mass(m):
                         yield t, x, y
 
     def with_optimal_proposal(self) -> FeynmanKac:
@@ -223,6 +231,15 @@ class FeynmanKac:
             for m in self.moves
         )
         return FeynmanKac(self.initial, self.transitions, self.potentials, first[0], later)
+
+    def with_bootstrap_proposal(self) -> FeynmanKac:
+        """Return the model in which particles move as the chain does."""
+        return FeynmanKac(self.initial, self.transitions, self.potentials)
+
+    def _at(self, values: Mapping[str, Expr]) -> FeynmanKac:
+        chain = [self.initial, self.transitions, self.potentials]
+        proposal = [self.proposal_initial, self.proposal_transitions]
+        return FeynmanKac(*substituted([*chain, *proposal], values))
 
     def _time(self, t: object) -> int:
         if t is None:

@@ -5,9 +5,11 @@ are laid out by increasing ancestor index.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import mul
+from typing import Self
 
 from sympy import Expr, ImmutableMatrix
 
@@ -19,9 +21,11 @@ from mcoracle.spec.limits import MAX_KERNEL_PATHS, MAX_STEPS, Budget, require_at
 from mcoracle.spec.particle_system import ParticleSystem
 from mcoracle.spec.recursions import Scaled, forward, multinomial_second_moment
 from mcoracle.spec.resampling import RULES
+from mcoracle.spec.results import Law, Result, substituted
 from mcoracle.spec.scalars import (
     Scalar,
     Vector,
+    by_cases,
     column,
     expression,
     is_symbolic,
@@ -32,8 +36,10 @@ from mcoracle.spec.scalars import (
 
 
 @dataclass(frozen=True)
-class ParticleFilter:
+class ParticleFilter(Result):
     """One filter on one model. Each result is computed when first read."""
+
+    _SHOWN = ("scheme", "n", "mean", "variance")
 
     model: FeynmanKac
     n: int | Expr
@@ -53,7 +59,7 @@ class ParticleFilter:
     @cached_property
     def mean(self) -> Expr:
         """E Ẑ. It is Z, less the mass of the paths that the proposal misses."""
-        return expression(self._masses.total)
+        return expression(by_cases(self._masses.total))
 
     @cached_property
     def masses(self) -> ImmutableMatrix:
@@ -79,19 +85,19 @@ class ParticleFilter:
     @cached_property
     def second_moment(self) -> Expr:
         """E Ẑ²."""
-        return expression(self._second_moment)
+        return expression(by_cases(self._second_moment))
 
     @cached_property
     def variance(self) -> Expr:
         """Var Ẑ."""
         if is_symbolic(self.model.moves[0].potential):
-            return expression(tidy(self.second_moment - self.mean**2))
+            return expression(by_cases(tidy(self._second_moment - self._masses.total**2)))
         if isinstance(self._second_moment, Expr):
             return expression(self.second_moment - self.mean**2)
         return expression(self._second_moment - self._masses.total**2)
 
     @cached_property
-    def law(self) -> dict[Expr, Expr]:
+    def law(self) -> Law:
         """The probability of each value of Ẑ; in increasing order, if they are numbers."""
         system = self._system(power=None)
         masses: dict[Scalar, Scalar] = defaultdict(int)
@@ -101,7 +107,7 @@ class ParticleFilter:
         if extinct := tidy(1 - total(list(masses.values()))):
             masses[0] = extinct
         values = list(masses) if is_symbolic(masses) else sorted(masses)
-        return {expression(z): expression(tidy(masses[z])) for z in values}
+        return Law({expression(z): expression(tidy(masses[z])) for z in values})
 
     @cached_property
     def _shares(self) -> Vector:
@@ -131,6 +137,10 @@ class ParticleFilter:
     def bias(self) -> ImmutableMatrix:
         """`target_mean` less the target."""
         return ImmutableMatrix((self.target_mean - self.model.target()).applyfunc(tidy))
+
+    def _at(self, values: Mapping[str, Expr]) -> Self:
+        n = particle_count(substituted(self.n, values))
+        return replace(self, model=self.model.subs(values), n=n)
 
     def _system(self, power: int | None) -> ParticleSystem:
         if isinstance(self.n, Expr):
@@ -179,8 +189,10 @@ def particle_filter(
 
 
 @dataclass(frozen=True)
-class ConditionalFilter:
+class ConditionalFilter(Result):
     """Conditional SMC as a Markov kernel on the paths of positive mass."""
+
+    _SHOWN = ("scheme", "n", "target", "kernel")
 
     model: FeynmanKac
     n: int
@@ -204,6 +216,9 @@ class ConditionalFilter:
         budget, rule = Budget("the conditional kernel", instead), RULES[self.scheme]
         laws = (next_path_law(self.model.moves, path, self.n, rule, budget) for path in self.paths)
         return matrix([[tidy(law[path]) for path in self.paths] for law in laws])
+
+    def _at(self, values: Mapping[str, Expr]) -> ConditionalFilter:
+        return conditional_filter(self.model.subs(values), self.n, self.scheme)
 
 
 def conditional_filter(model: FeynmanKac, n: int, scheme: str = "multinomial") -> ConditionalFilter:

@@ -17,6 +17,7 @@ from mcoracle.spec.scalars import (
     Vector,
     bits,
     equal,
+    expressions,
     is_brief,
     is_positive,
     is_symbolic,
@@ -76,12 +77,19 @@ def douc(p: Vector, q: Vector) -> Table:
     return _accept_or_keep(p, q, _accepted(p, q, minimum))
 
 
+def by_rule(p: Vector, q: Vector, accepted: Callable[[Scalar, Scalar], Scalar]) -> Table:
+    """Return the joint law under a rule, given as `accepted(p_x q_y, p_y q_x)`."""
+    # Each pair of states adds a denominator of its own to the meeting probability.
+    Budget("Barker's coupling, or another rule's").spend(1, bits=len(p) ** 2 * _length(p, q) // 2)
+    table = _accepted(p, q, accepted)
+    if any(map(is_symbolic, table)):  # A rule may be irrational at a rational ratio.
+        p, q, table = expressions(p), expressions(q), list(map(expressions, table))
+    return _accept_or_keep(p, q, table)
+
+
 def barker(p: Vector, q: Vector) -> Table:
     """Return the joint law under Barker's rule, s/(1 + s)."""
-    # Each pair of states adds a denominator of its own to the meeting probability.
-    Budget("Barker's coupling").spend(1, bits=len(p) ** 2 * _length(p, q) // 2)
-    accepted = _accepted(p, q, lambda a, b: a / 2 if a == b else quotient(a * b, a + b))
-    return _accept_or_keep(p, q, accepted)
+    return by_rule(p, q, lambda a, b: a / 2 if a == b else quotient(a * b, a + b))
 
 
 def _length(p: Vector, q: Vector) -> int:
@@ -207,4 +215,9 @@ def pooled_diagonal(p: Vector, q: Vector, candidates: int) -> Vector:
 
 def barker_diagonal(p: Vector, q: Vector) -> Vector:
     """Return the diagonal of `barker`, which has no shorter form."""
-    return [row[x] for x, row in enumerate(barker(p, q))]
+    return diagonal(barker(p, q))
+
+
+def diagonal(table: Table) -> Vector:
+    """Return the chance of meeting at each state."""
+    return [row[x] for x, row in enumerate(table)]

@@ -1,6 +1,6 @@
 """A Feynman-Kac model as one move per time, where time 0 moves out of a single dummy state."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,12 +8,15 @@ from itertools import pairwise
 from mcoracle.spec.inputs import Weights, distribution, items, nonnegative
 from mcoracle.spec.limits import MAX_MODEL_ENTRIES, MAX_TIMES, require_at_most
 from mcoracle.spec.scalars import (
+    Scalar,
     Table,
     Vector,
     equal,
     expressions,
     is_symbolic,
     quotient,
+    tidy,
+    vanishes_with,
     where,
 )
 
@@ -35,28 +38,44 @@ class Move:
         ]
 
     @cached_property
+    def drawn_weight(self) -> Table:
+        """M G / R, for use only where R is positive. So a formula has no cases."""
+        return [
+            [g if m and m == r else tidy(m * g / r) if r else r for m, g, r in row]
+            for row in self._entries()
+        ]
+
+    @cached_property
     def weight(self) -> Table:
         """The incremental weight M G / R."""
-        return self._times_potential(self.derivative)
+        return self._where_proposed(self.drawn_weight)
 
     @cached_property
     def mass(self) -> Table:
         """M G."""
-        return self._times_potential(self.kernel)
+        return [[m * g for m, g, _ in row] for row in self._entries()]
 
     @cached_property
     def proposed_mass(self) -> Table:
         """M G on the moves that the proposal makes, and 0 on the others."""
-        return [
-            [
-                m if kernel == r else where(equal(r, 0), 0, m)
-                for m, kernel, r in zip(*rows, strict=True)
-            ]
-            for rows in zip(self.mass, self.kernel, self.proposal, strict=True)
-        ]
+        return self._where_proposed(self.mass)
 
-    def _times_potential(self, table: Table) -> Table:
-        return [[m * g for m, g in zip(row, self.potential, strict=True)] for row in table]
+    def _entries(self) -> Iterator[Iterator[tuple[Scalar, Scalar, Scalar]]]:
+        for kernel, proposal in zip(self.kernel, self.proposal, strict=True):
+            yield zip(kernel, self.potential, proposal, strict=True)
+
+    def _where_proposed(self, table: Table) -> Table:
+        """Return `table` with 0 where R is 0, unless R can vanish there only as M G does."""
+
+        def entry(value: Scalar, m: Scalar, g: Scalar, r: Scalar) -> Scalar:
+            if m == r or (r and is_symbolic([r]) and vanishes_with(m * g, r)):
+                return value
+            return where(equal(r, 0), 0, value)
+
+        return [
+            [entry(value, *parts) for value, parts in zip(*rows, strict=True)]
+            for rows in zip(table, self._entries(), strict=True)
+        ]
 
 
 def build_moves(

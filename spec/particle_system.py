@@ -22,7 +22,7 @@ from mcoracle.spec.populations import (
     resampled,
 )
 from mcoracle.spec.resampling import Rule
-from mcoracle.spec.scalars import Scalar, Vector, bits, is_positive, tidy
+from mcoracle.spec.scalars import Scalar, Vector, bits, has_mass, is_positive, tidy
 
 # The mass of each value of the product so far. For a moment, one value holds all of the mass.
 type Products = list[tuple[Scalar, Scalar]]
@@ -66,7 +66,7 @@ class ParticleSystem:
         """Yield each final population that has weight, the weight of each run, and Ẑ's masses."""
         for population, products in self._move(self.last_parents(), self.moves[-1], False).items():
             weights = self._run_weights(population)
-            if is_positive(sum(weights)):
+            if has_mass(sum(weights)):
                 self.budget.spend(_STEPS_TO_HASH * len(products), bits=bits(products[0][1]))
                 yield population, weights, self._times(products, sum(weights) / self.n)
 
@@ -78,7 +78,7 @@ class ParticleSystem:
         def children(parent: Particle) -> list[tuple[Particle, Scalar]]:
             x, k = parent
             return [
-                ((y, self._number(tidy(self._values[k] * move.weight[x][y]))), chance)
+                ((y, self._number(tidy(self._values[k] * move.drawn_weight[x][y]))), chance)
                 for y, chance in enumerate(move.proposal[x])
                 if chance
             ]
@@ -102,7 +102,7 @@ class ParticleSystem:
         for population, products in runs.items():
             weights, run_weights = self.weights(population), self._run_weights(population)
             total = sum(run_weights)
-            if not is_positive(total):
+            if not has_mass(total):
                 continue
             squares = sum(map(mul, weights, run_weights))
             if self.threshold is None or is_positive(self.threshold * self.n * squares - total**2):

@@ -4,7 +4,7 @@ A point u selects particle i iff w_1 + … + w_(i−1) <= u < w_1 + … + w_i. W
 normalised, and `n` is the number of offspring, by default one per weight.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -13,9 +13,10 @@ from sympy import Expr, ImmutableMatrix
 
 from mcoracle.spec import offspring_covariances as covariances
 from mcoracle.spec import offspring_laws as laws
-from mcoracle.spec.counts import CountLaw, Counts
+from mcoracle.spec.counts import CountLaw
 from mcoracle.spec.inputs import Weights, distribution, particle_count, positive_integer
 from mcoracle.spec.limits import MAX_MATRIX_STATES, Budget, require_at_most
+from mcoracle.spec.results import Law, Result, substituted
 from mcoracle.spec.scalars import Scalar, Vector, column, expression, expressions, matrix, symmetric
 
 
@@ -42,8 +43,10 @@ RULES = {
 
 
 @dataclass(frozen=True)
-class Resampling:
+class Resampling(Result):
     """The offspring counts of one scheme on one input. Each result is computed when first read."""
+
+    _SHOWN = ("scheme", "n", "weights", "mean", "variance", "covariance")
 
     scheme: str
     n: int | Expr
@@ -81,7 +84,7 @@ class Resampling:
         return column([self._entry(i, i) for i in range(len(self._expected))])
 
     @cached_property
-    def law(self) -> dict[Counts, Expr]:
+    def law(self) -> Law:
         """The probability of each possible vector of counts."""
         budget = Budget(
             "the law of the counts", "use the mean and the covariance, or a smaller input"
@@ -90,7 +93,10 @@ class Resampling:
         law = RULES[self.scheme].law(
             self._expected, positive_integer(self.n, "for a law, n"), tally
         )
-        return {counts: expression(law[counts]) for counts in sorted(law, reverse=True)}
+        return Law({counts: expression(law[counts]) for counts in sorted(law, reverse=True)})
+
+    def _at(self, values: Mapping[str, Expr]) -> Resampling:
+        return SCHEMES[self.scheme](*substituted([self.weights.flat(), self.n], values))
 
 
 def _resample(scheme: str, weights: Weights, n: int | Expr | None) -> Resampling:

@@ -21,6 +21,7 @@ from sympy import (
     ImmutableMatrix,
     Max,
     Min,
+    Mul,
     Piecewise,
     Rational,
 )
@@ -37,6 +38,7 @@ type Condition = bool | Boolean
 
 _BITS_PER_NODE = 500
 _NODES_TO_COMPARE = 100
+_CASES_TO_UNFOLD = 3
 
 
 def is_symbolic(values: Iterable[Scalar]) -> bool:
@@ -140,6 +142,45 @@ def is_positive(value: Scalar) -> bool:
             "the input in symbols whose assumptions settle it, such as Symbol('a', positive=True)"
         )
     return bool(answer)
+
+
+def has_mass(value: Scalar) -> bool:
+    """Return whether a sum of products of written masses is positive, as none is negative.
+
+    A quotient of polynomials in positive symbols, such as 1 − a, is zero only at the edge of their
+    range, and counts as positive.
+    """
+    if isinstance(value, Expr) and (symbols := (value := tidy(value)).free_symbols):
+        plain = all(s.is_positive for s in symbols) and not value.has(Piecewise, Min, Max)
+        if plain and value.is_rational_function():
+            return True
+    return is_positive(value)
+
+
+def vanishes_with(value: Expr, other: Expr) -> bool:
+    """Return whether value/other keeps a finite limit wherever `other` is zero."""
+    if not (other.is_rational_function() and value.is_rational_function()):
+        return False
+    poles = {sign * pole for pole in _factors(value / other, -1) for sign in (1, -1)}
+    return all(zero.is_nonzero for zero in _factors(other, 1) if zero in poles)
+
+
+def _factors(value: Expr, sign: int) -> list[Expr]:
+    """Return the irreducible factors of the numerator, or with sign −1 of the denominator."""
+    powers = (part.as_base_exp() for part in Mul.make_args(tidy(value)))
+    return [base for base, power in powers if sign * power > 0]
+
+
+def by_cases(value: Scalar) -> Scalar:
+    """Return a formula with its few cases at the top, each in lowest terms."""
+    pieces = value.atoms(Piecewise) if isinstance(value, Expr) else set()
+    tests = sorted({pair[1] for piece in pieces for pair in piece.args} - {sympy.true}, key=str)
+    if not 0 < len(tests) <= _CASES_TO_UNFOLD or not all(isinstance(t, Eq) for t in tests):
+        return value
+    then, otherwise = (
+        by_cases(tidy(value.xreplace({tests[0]: holds}))) for holds in (sympy.true, sympy.false)
+    )
+    return Piecewise((then, tests[0]), (otherwise, True))
 
 
 def whole_part(value: Scalar) -> int:
