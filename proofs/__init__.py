@@ -4,5 +4,6 @@
 lazy from mcoracle.proofs.catalogue import check, check_all
 lazy from mcoracle.proofs.explorer.decision import decide
 lazy from mcoracle.proofs.explorer.exploration import explore
+lazy from mcoracle.proofs.explorer.rule import NoCoupling, Rule, read_rule
 
-__all__ = ["check", "check_all", "decide", "explore"]
+__all__ = ["NoCoupling", "Rule", "check", "check_all", "decide", "explore", "read_rule"]

@@ -2,16 +2,26 @@
 
 from dataclasses import dataclass
 
+from mcoracle.proofs import paper
 from mcoracle.proofs.checking import Result, derivation, hold_against_spec
 from mcoracle.proofs.core.terms import ProofError
 from mcoracle.proofs.interrupts import interrupt_after
 from mcoracle.proofs.printing import Printer
 from mcoracle.proofs.refutations import REFUTATIONS, Refutation
-from mcoracle.proofs.theorems import douc, filtering, other_couplings, resampling
+from mcoracle.proofs.theorems import (
+    acceptance,
+    candidates,
+    douc,
+    filtering,
+    other_couplings,
+    resampling,
+)
 
 THEOREMS = (
     *douc.RESULTS,
     *other_couplings.RESULTS,
+    acceptance.A9,
+    candidates.RESULT,
     *resampling.RESULTS,
     filtering.C1,
 )
@@ -42,6 +52,10 @@ class Record:
     steps: tuple[Line, ...] = ()
     conclusions: tuple[str, ...] = ()
     problem: str | None = None
+
+    def latex(self) -> str:
+        """Return the statement and its proof, for a paper."""
+        return paper.proof(self)
 
 
 def check(name: str) -> Record:

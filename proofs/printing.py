@@ -1,7 +1,6 @@
 """Terms as text that a probabilist reads."""
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import partial
 
 from mcoracle.proofs.core.terms import BINDERS, Term, number
@@ -23,6 +22,7 @@ _INFIX = {
 }
 _TURNED = {"<=": " ≥ ", "<": " > "}
 _SUM, _ATOM = 6, 9
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Printer:
@@ -78,12 +78,18 @@ class Printer:
             case "floor", (a,):
                 return f"⌊{show(a)}⌋", _ATOM
             case "power", (a,):
-                forms = {Fraction(1, 2): "√{}", Fraction(2): "{}²"}
-                return forms.get(term.value, f"{{}}^({term.value})").format(show(a, _ATOM)), 8
+                base, exponent = show(a, _ATOM), str(term.value)
+                if exponent.isdigit():
+                    return base + exponent.translate(_RAISED), 8
+                return f"√{base}" if exponent == "1/2" else f"{base}^({exponent})", 8
             case "not", (a,):
+                if a.op == "implies" and a.args[1].op == "not":  # The parser's "and".
+                    return self._spelled(a.args[0] & a.args[1].args[0], outer)
                 if a.op == "=":
                     return " ≠ ".join(map(show, a.args)), _INFIX["="][1]
                 return f"not {show(a, _ATOM)}", _INFIX["="][1]
+            case "implies", (a, b) if a.op == "not" and a.args[0].op != "=":  # The parser's "or".
+                return self._spelled(a.args[0] | b, outer)
             case "if", _:
                 return _choice(term, show)
         text, strength = _INFIX[term.op]

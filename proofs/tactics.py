@@ -6,14 +6,19 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import product
 
+import z3
+
 from mcoracle.proofs.core import rules
 from mcoracle.proofs.core.evaluation import Values
 from mcoracle.proofs.core.rules import SOLVER_SECONDS, Step, Theorem
+from mcoracle.proofs.core.solver import Problem
 from mcoracle.proofs.core.terms import BINDERS, Term, all_of, conditions, equal, number, total
 from mcoracle.proofs.notation import opened
 
 # The coefficient of each product of terms that are not themselves +, −, × or a whole power.
 type Polynomial = dict[tuple[Term, ...], Fraction]
+
+_DIGITS = 500
 
 
 def follows(goal: Term, *premises: Step, seconds: float = SOLVER_SECONDS) -> Step:
@@ -36,6 +41,14 @@ def by_linearity(goal: Term, *premises: Step) -> Step:
     """Derive `goal` pointwise, once each sum is split up and has its constant factors outside."""
     formulas = all_of(goal, *(premise.conclusion for premise in premises))
     return follows(goal, *premises, *_spread_all(formulas))
+
+
+def value_in(problem: Problem, term: Term) -> Fraction:
+    """Return a term's value in z3's solution of a problem, rounded if it is irrational."""
+    value = problem.solver.model().eval(problem.translate(term), True)
+    return Fraction(
+        (value.approx(_DIGITS) if z3.is_algebraic_value(value) else value).as_fraction()
+    )
 
 
 def closed(step: Step) -> Step:
@@ -67,11 +80,18 @@ def accept(
     facts: Sequence[Step],
     witness: Values,
     seconds: float = SOLVER_SECONDS,
+    basics: Sequence[Step] | None = None,
 ) -> Theorem:
-    """Make a theorem of `step`, showing from `facts` that its statement is defined throughout."""
+    """Make a theorem of `step`, showing from `facts` that its statement is defined throughout.
+
+    Inside a sum, only the `basics` are used if they are given, which is quicker.
+    """
     step = closed(step)
     needed = dict.fromkeys(conditions(all_of(*hypotheses, step.conclusion)))
-    defined = [_introduce(condition, tuple(facts), seconds) for condition in needed]
+    defined = [
+        _introduce(need, tuple(basics if basics and need.op == "forall" else facts), seconds)
+        for need in needed
+    ]
     return rules.theorem(hypotheses, step, defined, witness)
 
 
@@ -144,6 +164,8 @@ def _polynomial(term: Term) -> Polynomial:
         case "*", (a, b):
             both = product(_polynomial(a).items(), _polynomial(b).items())
             return _collect((tuple(sorted(s + t, key=repr)), c * d) for (s, c), (t, d) in both)
+        case "/", (a, b) if b.op == "number" and b.value:
+            return _polynomial(a * (1 / b.value))
         case "power", (a,) if term.value.denominator == 1:
             return _polynomial(_product([a] * term.value.numerator))
         case "sum", _ if step := _spread(term):

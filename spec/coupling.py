@@ -127,7 +127,7 @@ def barker(p: Weights, q: Weights) -> Coupling:
     >>> barker([3, 2, 1], [1, 2, 3]).meeting_probability
     89/180
     """
-    return Coupling("barker", *_marginals(p, q), joint_laws.barker, joint_laws.barker_diagonal)
+    return _accepting("barker", p, q, joint_laws.barkers_rule)
 
 
 def by_rule(p: Weights, q: Weights, g: Callable[[Any], Any] | Expr) -> Coupling:
@@ -140,8 +140,12 @@ def by_rule(p: Weights, q: Weights, g: Callable[[Any], Any] | Expr) -> Coupling:
     >>> by_rule([3, 2, 1], [1, 2, 3], lambda s: (s + s**2) / (1 + s + s**2)).meeting_probability
     881/1638
     """
-    law = partial(joint_laws.by_rule, accepted=acceptance(g))
-    return Coupling("rule", *_marginals(p, q), law, lambda p, q: joint_laws.diagonal(law(p, q)))
+    return _accepting("rule", p, q, acceptance(g))
+
+
+def _accepting(method: str, p: Weights, q: Weights, rule: joint_laws.Acceptance) -> Coupling:
+    law, diagonal = (partial(f, rule=rule) for f in (joint_laws.by_rule, joint_laws.rule_diagonal))
+    return Coupling(method, *_marginals(p, q), law, diagonal)
 
 
 def maximal(p: Weights, q: Weights) -> Coupling:

@@ -3,8 +3,10 @@
 Every function takes two probability vectors of one length. Rows belong to p and columns to q.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, combinations, pairwise, permutations
+from operator import mul
 
 from sympy import And, Piecewise
 
@@ -27,6 +29,9 @@ from mcoracle.spec.scalars import (
     total,
     where,
 )
+
+# From p_x q_y and p_y q_x, the chance of drawing x and y and accepting.
+type Acceptance = Callable[[Scalar, Scalar], Scalar]
 
 
 def independent(p: Vector, q: Vector) -> Table:
@@ -57,7 +62,7 @@ def _with_diagonal(table: Table, diagonal: Vector) -> Table:
     return [[*row[:x], diagonal[x], *row[x + 1 :]] for x, row in enumerate(table)]
 
 
-def _accepted(p: Vector, q: Vector, rule: Callable[[Scalar, Scalar], Scalar]) -> Table:
+def _accepted(p: Vector, q: Vector, rule: Acceptance) -> Table:
     """Return the chance of drawing x from p and y from q, and then accepting y.
 
     It is symmetric in x and y, which is why accepting keeps the marginal p.
@@ -77,19 +82,35 @@ def douc(p: Vector, q: Vector) -> Table:
     return _accept_or_keep(p, q, _accepted(p, q, minimum))
 
 
-def by_rule(p: Vector, q: Vector, accepted: Callable[[Scalar, Scalar], Scalar]) -> Table:
-    """Return the joint law under a rule, given as `accepted(p_x q_y, p_y q_x)`."""
+def _by_rule(p: Vector, q: Vector, rule: Acceptance) -> tuple[Vector, Vector, Table]:
+    """Return p, q and the chances of accepting, as scalars of one kind."""
     # Each pair of states adds a denominator of its own to the meeting probability.
     Budget("Barker's coupling, or another rule's").spend(1, bits=len(p) ** 2 * _length(p, q) // 2)
-    table = _accepted(p, q, accepted)
+    table = _accepted(p, q, rule)
     if any(map(is_symbolic, table)):  # A rule may be irrational at a rational ratio.
-        p, q, table = expressions(p), expressions(q), list(map(expressions, table))
-    return _accept_or_keep(p, q, table)
+        return expressions(p), expressions(q), list(map(expressions, table))
+    return p, q, table
 
 
-def barker(p: Vector, q: Vector) -> Table:
-    """Return the joint law under Barker's rule, s/(1 + s)."""
-    return by_rule(p, q, lambda a, b: a / 2 if a == b else quotient(a * b, a + b))
+def by_rule(p: Vector, q: Vector, rule: Acceptance) -> Table:
+    """Return the joint law under any rule."""
+    return _accept_or_keep(*_by_rule(p, q, rule))
+
+
+def rule_diagonal(p: Vector, q: Vector, rule: Acceptance) -> Vector:
+    """Return the diagonal of `by_rule`. States with the same two masses are worked out once."""
+    kinds = Counter(zip(p, q, strict=True))
+    first, second, accepted = _by_rule([a for a, _ in kinds], [b for _, b in kinds], rule)
+    meets = {
+        kind: first[x] * second[x] - row[x] + total(list(map(mul, row, kinds.values())))
+        for x, (kind, row) in enumerate(zip(kinds, accepted, strict=True))
+    }
+    return [meets[kind] for kind in zip(p, q, strict=True)]
+
+
+def barkers_rule(a: Scalar, b: Scalar) -> Scalar:
+    """Return a s/(1 + s), for s = b/a."""
+    return a / 2 if a == b else quotient(a * b, a + b)
 
 
 def _length(p: Vector, q: Vector) -> int:
@@ -211,13 +232,3 @@ def pooled(p: Vector, q: Vector, candidates: int) -> Table:
 def pooled_diagonal(p: Vector, q: Vector, candidates: int) -> Vector:
     """Return the diagonal of `pooled`."""
     return _total(maximal_diagonal(*pool) for pool in _pools(p, q, candidates))
-
-
-def barker_diagonal(p: Vector, q: Vector) -> Vector:
-    """Return the diagonal of `barker`, which has no shorter form."""
-    return diagonal(barker(p, q))
-
-
-def diagonal(table: Table) -> Vector:
-    """Return the chance of meeting at each state."""
-    return [row[x] for x, row in enumerate(table)]

@@ -1,5 +1,6 @@
 """`mcoracle prove` and `mcoracle explore`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -13,28 +14,42 @@ from mcoracle.proofs.explorer.decision import DEFAULT_SECONDS, Decision, Witness
 from mcoracle.reading.names import choose
 from mcoracle.text import printable
 lazy from mcoracle.cli.exact_display import in_full
+lazy from mcoracle.proofs import paper
 lazy from mcoracle.proofs.catalogue import ENTRIES, Record, check, check_all
 lazy from mcoracle.proofs.explorer import exploration
+lazy from mcoracle.proofs.explorer.continuous import DensityPair
+lazy from mcoracle.proofs.explorer.densities import is_density
 lazy from mcoracle.proofs.explorer.exploration import Exploration
 lazy from mcoracle.proofs.explorer.plot import region
+lazy from mcoracle.proofs.explorer.rule import NoCoupling, Rule, read_rules
 lazy from mcoracle.reading.weights import read_weights
 
 _EXIT_CODES = {"proved": 0, "refuted": 1, "unknown": 3}
+_LatexOption = Annotated[bool, typer.Option("--latex", help="Print LaTeX for a paper.")]
+
+
+def _one_format(latex: bool, json: bool) -> None:
+    if latex and json:
+        raise ValueError("give --latex or --json, not both")
 
 
 def prove(
     theorem: Annotated[
         str | None, typer.Argument(help="Print this one's proof, such as A1. Default: check all.")
     ] = None,
+    latex: _LatexOption = False,
     json: JsonOption = False,
 ) -> None:
     """Check the theorems and refutations, or print one proof."""
+    _one_format(latex, json)
     with progress("checking"):
         records = check_all() if theorem is None else [check(choose(theorem, ENTRIES, "theorem"))]
     held = sum(record.holds for record in records)
     if json:
         verdict = "pass" if held == len(records) else "fail"
         print_json({"verdict": verdict, "results": [asdict(record) for record in records]})
+    elif latex:
+        print(*(record.latex() for record in records), sep="\n\n")
     elif theorem is None:
         print(*map(_summary, records), f"{held} of {len(records)} hold", sep="\n")
     else:
@@ -62,16 +77,29 @@ def _written_proof(record: Record) -> str:
 def explore(
     p: Annotated[
         str | None,
-        typer.Option("--p", "-p", help="Weights of p, such as 3,2,1 or a,1-a, or a file."),
+        typer.Option(
+            "--p",
+            "-p",
+            help="Weights such as 3,2,1 or a,1-a, a file of them, or a density: Normal(0, 1).",
+        ),
     ] = None,
-    q: Annotated[str | None, typer.Option("--q", "-q", help="Weights of q.")] = None,
+    q: Annotated[str | None, typer.Option("--q", "-q", help="The other law, likewise.")] = None,
     claim: Annotated[
         str | None,
         typer.Option(
             help="An inequality to decide for all p and q, such as 'C >= O^2', in C (Douc), "
-            "O (overlap), TV, G (Gumbel), B (Barker), I (independent) and BC (Bhattacharyya)."
+            "O (overlap), TV, G (Gumbel), B (Barker), I (independent), BC (Bhattacharyya), "
+            "C_2 (two candidates) and the names of rules."
         ),
     ] = None,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(help="An acceptance rule of your own, such as 'R = s/(1 + s)'. May repeat."),
+    ] = None,
+    best: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Find the best value of this constant.")
+    ] = None,
+    candidates: Annotated[int, typer.Option(help="For a pair: show C_2 up to this many.")] = 1,
     states: Annotated[
         int | None,
         typer.Option(help="Decide the claim on this many states only. It may call them n."),
@@ -80,68 +108,131 @@ def explore(
         float, typer.Option(help="Seconds after which the claim is unknown.")
     ] = DEFAULT_SECONDS,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw the region of (O, C) into a .png, .svg or .pdf file.")
+        Path | None,
+        typer.Option(help="Draw (O, C), or the pair against its symbol, as .png, .svg or .pdf."),
     ] = None,
+    over: Annotated[
+        str | None, typer.Option(metavar="LOW:HIGH", help="The symbol's range in the plot.")
+    ] = None,
+    latex: _LatexOption = False,
     json: JsonOption = False,
 ) -> None:
     """Compare Douc's meeting probability C with the overlap O, or decide a claim.
 
     A claim exits with 0 if proved, 1 if refuted and 3 if unknown.
     """
+    _one_format(latex, json)
     if (p is None) != (q is None):
         raise ValueError("give both --p and --q")
-    if states is not None and claim is None:
-        raise ValueError("--states goes with --claim")
+    for option, given, partner, present in (
+        ("--states", states is not None, "--claim", claim is not None),
+        ("--best", best is not None, "--claim", claim is not None),
+        ("--candidates", candidates != 1, "--p and --q", p is not None),
+        ("--over", over is not None, "--plot, --p and --q", plot and p is not None),
+    ):
+        if given and not present:
+            raise ValueError(f"{option} goes with {partner}")
     if p is None and claim is None and plot is None:
-        raise ValueError("give --p and --q, --claim or --plot, as in: --p 3,2,1 --q 1,2,3")
+        if not rule:
+            raise ValueError("give --p and --q, --claim or --plot, as in: --p 3,2,1 --q 1,2,3")
+        raise typer.Exit(_judge_rules(rule, latex, json))
     with progress("exploring"):
-        pair = None if p is None or q is None else _read_pair(p, q)
-        figure = None if plot is None else _drawn(pair, plot)
-        decision = None if claim is None else decide(claim, states, timeout)
+        rules, pair = read_rules(rule) if rule else (), None
+        if p is not None and q is not None:
+            pair = exploration.explore(*_laws(p, q), rules=rules, candidates=candidates)
+        figure = plot and rendered(plot, lambda: pair.plot(_range(over)) if pair else region())
+        decision = None if claim is None else decide(claim, states, timeout, rules=rules, best=best)
         if plot and figure:
             write_whole(plot, figure)
     if json:
-        document = {**_decision_json(decision), **_pair_json(pair)}
+        document = {**_decision_json(decision), **_pair_json(pair), "rules": _rules_json(rules)}
         print_json(document | ({"plot": str(plot)} if plot else {}))
+    elif latex:
+        written = [*map(paper.rule, rules)] if decision is None else []
+        written += [result.latex() for result in (pair, decision) if result is not None]
+        print(*written, *([printable(f"% wrote {plot}")] if plot else []), sep="\n\n")
     else:
         scope = "The claim is about all p and q, not only this pair." if pair and claim else None
-        results = (pair, scope, decision, plot and printable(f"wrote {plot}"))
+        results = (
+            *map(_is_coupling, rules),
+            pair,
+            scope,
+            decision,
+            plot and printable(f"wrote {plot}"),
+        )
         print(*(result for result in results if result is not None), sep="\n\n")
     raise typer.Exit(0 if decision is None else _EXIT_CODES[decision.verdict])
 
 
-def _read_pair(p: str, q: str) -> Exploration:
-    return exploration.explore(read_weights(p, True, "p"), read_weights(q, True, "q"))
+def _laws(p: str, q: str) -> tuple[object, object]:
+    if is_density(p) or is_density(q):
+        return p, q
+    return read_weights(p, True, "p"), read_weights(q, True, "q")
 
 
-def _drawn(pair: Exploration | None, path: Path) -> bytes:
-    return rendered(path, pair.plot if pair else region)
+def _range(text: str | None) -> tuple[str, str] | None:
+    if text is None:
+        return None
+    low, colon, high = text.rpartition("=")[2].replace(",", ":").partition(":")
+    if not colon:
+        raise ValueError("write the range as LOW:HIGH, as in --over 0:4")
+    return low, high
 
 
-def _pair_json(pair: Exploration | None) -> dict[str, object]:
+def _is_coupling(rule: Rule) -> str:
+    return f"{rule} is a coupling: 0 ≤ g(s) ≤ 1 and g(s) = s g(1/s), proved for all s > 0"
+
+
+def _rules_json(rules: Sequence[Rule]) -> list[dict[str, object]]:
+    return [{"name": r.name, "formula": str(r.formula), "is_coupling": True} for r in rules]
+
+
+def _judge_rules(texts: list[str], latex: bool, json: bool) -> int:
+    """Say whether the rules are couplings, and return the exit code."""
+    try:
+        rules = read_rules(texts)
+    except NoCoupling as fault:
+        if json:
+            witness = {"s": str(fault.s), "p": [*map(str, fault.p)], "q": [*map(str, fault.q)]}
+            found = {"is_coupling": False, "reason": fault.reason, "witness": witness}
+            print_json({"rules": [_rules_json([fault.rule])[0] | found]})
+        else:
+            print(f"{paper.prose(str(fault))}." if latex else fault)
+        return 1
+    if json:
+        print_json({"rules": _rules_json(rules)})
+    else:
+        print(*map(paper.rule if latex else _is_coupling, rules), sep="\n")
+    return 0
+
+
+def _pair_json(pair: Exploration | DensityPair | None) -> dict[str, object]:
     if pair is None:
         return {}
-    document: dict[str, object] = in_full(
-        {
+    document = {"C": pair.meeting_probability, "O": pair.overlap, "bounds": pair.bounds}
+    if isinstance(pair, Exploration):
+        own: dict[str, object] = {
             "p": list(pair.p),
             "q": list(pair.q),
-            "C": pair.meeting_probability,
-            "O": pair.overlap,
             "couplings": pair.couplings,
-            "bounds": pair.bounds,
             "gap": pair.gap,
             "gap_by_pair": [{"states": at, "gap": gap} for at, gap in pair.gap_by_pair.items()],
             "equality": {"holds": pair.equality.holds, "reason": pair.equality.reason},
         }
-    )
-    return document
+    else:
+        own = {"p": str(pair.p), "q": str(pair.q), "errors": pair.errors}
+    return dict(in_full(document | own | {"others": pair.others}))
 
 
 def _decision_json(decision: Decision | None) -> dict[str, object]:
     if decision is None:
         return {}
+    plain = ("claim", "verdict", "reason", "scope", "theorems", "definitions")
+    best = decision.best
     return {
-        **vars(decision),
+        **{key: getattr(decision, key) for key in plain},
+        "lemmas": list(map(asdict, decision.lemmas)),
+        "best": best and {key: None if v is None else str(v) for key, v in vars(best).items()},
         "witness": _witness_json(decision.witness),
         "undefined_at": _witness_json(decision.undefined_at),
     }

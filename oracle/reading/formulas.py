@@ -15,7 +15,7 @@ MAX_LENGTH = 200
 MAX_POWER = 20
 
 # Were any word a symbol, a mistyped file name or a NaN would get an answer.
-_SYMBOL = re.compile(rf"(?:[^\W\d_]|eps|{'|'.join(greeks)})(?:_?\d+|_[^\W_])?")
+_SYMBOL = re.compile(rf"(?:[^\W\d_]|eps|lam|{'|'.join(greeks)})(?:_?\d+|_[^\W_])?")
 _OPERATORS: dict[type[ast.operator], Callable[[Expr, Expr], Expr]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -38,6 +38,7 @@ def read_formula(text: str, name: str) -> Expr:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"{name} is past the limit of {MAX_LENGTH} characters: use Python")
     source = text.replace("^", "**").replace("\N{MINUS SIGN}", "-")
+    source = re.sub(r"\blambda\b", "λ", source)  # Python's parser keeps that word for itself.
     unreadable = ValueError(
         f"{name} must be a number such as 0.62 or 31/50, or a formula such as 1-2*a, "
         f"not {brief(text)}"

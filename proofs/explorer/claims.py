@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import reduce
 from reprlib import repr as brief
@@ -10,14 +10,17 @@ from reprlib import repr as brief
 from mcoracle.proofs.core.terms import Term, all_of, apply, entry, equal, implies, number
 from mcoracle.proofs.notation import absolute, iff, maximum, minimum, root
 
+type Names = Mapping[str, Term]
+
 MAX_TOKENS = 150
 MAX_DIGITS = 400
 MAX_POWER = 1000
+MAX_CANDIDATES = 4
 
-_QUANTITIES = {
+_QUANTITIES = {f"c_{k}": entry(f"C_{k}") for k in range(2, MAX_CANDIDATES + 1)} | {
     word: term
     for words, term in {
-        "c douc": entry("C"),
+        "c c_1 douc": entry("C"),
         "o overlap maximal": entry("O"),
         "tv d_tv": 1 - entry("O"),
         "g gumbel": entry("G"),
@@ -67,38 +70,51 @@ _RELATIONS: dict[str, Callable[[Term, Term], Term]] = {
 _FUNCTIONS = ("sqrt", "abs", "min", "max")
 _KEYWORDS = ("and", "or", "not", "implies", "iff", "if", "then")
 _SIZE = "n"
-_FACTORS = (*_QUANTITIES, *_FUNCTIONS, _SIZE, "(")
 _ARGUMENTS = (["(", "p", ",", "q", ")"], ["(", "q", ",", "p", ")"])  # Each quantity is symmetric.
-_LETTER = re.compile("tv|bc|[cogbin]", re.IGNORECASE)
 _ARITHMETIC: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
     "+": Fraction.__add__,
     "-": Fraction.__sub__,
     "*": Fraction.__mul__,
     "/": Fraction.__truediv__,
 }
-_VOCABULARY = "use C, O, TV, G, B, I, BC, numbers, + - * / ^, sqrt, abs, min and max"
+_VOCABULARY = f"C, O, TV, G, B, I, BC, C_2 to C_{MAX_CANDIDATES}"
+_OPERATIONS = "numbers, + - * / ^, sqrt, abs, min and max"
 
 
-def parse(text: str, states: int | None = None) -> Term:
+def parse(text: str, states: int | None = None, names: Names = frozendict()) -> Term:
     """Return the formula that `text` spells, with each quantity as an unknown of its own name.
 
-    `n` stands for `states`, and needs it.
+    `n` stands for `states`, and needs it. `names` gives the meaning of further words.
 
     >>> parse("c ≥ O²") == parse("O**2 <= C")
     True
     """
-    parser = _Parser(_words(text), states)
-    try:
-        claim = parser.implication()
-    except RecursionError:
-        raise ValueError("the claim's brackets are nested too deeply") from None
-    parser.expect("")
-    return _formula(claim)
+    known = _QUANTITIES | {name.lower(): term for name, term in names.items()}
+    vocabulary = ", ".join([_VOCABULARY, *names])
+    return _formula(_Parser(_words(text), states, known, vocabulary).whole())
 
 
-def names_size(text: str) -> bool:
-    """Return whether a claim speaks of n, and so means something else at another size."""
-    return _SIZE in map(str.lower, _words(text))
+def parse_function(text: str, variable: str) -> Term:
+    """Return the formula in one unknown that `text` spells."""
+    term = _Parser(_words(text), None, {variable: entry(variable)}, variable).whole()
+    if term.is_formula:
+        raise ValueError(f"expected a formula in {variable}, not a comparison")
+    return term
+
+
+def require_new_name(name: str, taken: Iterable[str]) -> None:
+    """Refuse a name for a rule or a constant that a claim could not tell from another."""
+    if not (
+        isinstance(name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,11}(_[A-Za-z0-9])?", name)
+    ):
+        raise ValueError(f"a name is a letter or a short word, such as R or k, not {brief(name)}")
+    if name.lower() in map(str.lower, [*_QUANTITIES, *_FUNCTIONS, *_KEYWORDS, *"npq", *taken]):
+        raise ValueError(f"the name {name} is taken, in capitals or not: choose another")
+
+
+def has_word(text: str, word: str) -> bool:
+    """Return whether a claim uses a name."""
+    return word.lower() in map(str.lower, _words(text))
 
 
 def _words(text: str) -> list[str]:
@@ -106,6 +122,7 @@ def _words(text: str) -> list[str]:
         raise ValueError(f"a claim must be text, such as 'C <= O', not {brief(text)}")
     # NFKC alone would turn O² into O2, ½ into a quotient that binds too loosely, and Oⁿ into On.
     plain = re.sub("[⁻⁰¹²³⁴-⁹ⁿ]+", r"^(\g<0>)", text)
+    plain = re.sub(r"_\{(\d+)\}|([₀-₉]+)", r"_\1\2", plain)
     plain = re.sub("([0-9.]{0,20})([¼-¾⅐-⅞])", r"(0\1+\2)", plain)
     plain = unicodedata.normalize("NFKC", plain).strip().strip("$")
     words = [match[0] for match in _TOKEN.finditer(plain)]
@@ -164,18 +181,18 @@ def _power(base: Term, exponent: Term) -> Term:
     if exponent.op != "number":
         raise ValueError("an exponent must be a number, such as 2 or (1/2)")
     size = abs(exponent.value)
-    if size * _degree(_real(base)) > MAX_POWER:
+    if size * degree(_real(base)) > MAX_POWER:
         raise ValueError(f"the claim is past the limit of {MAX_POWER} for powers")
     whole = base.op == "number" and size.denominator == 1
     raised = _constant(base.value**size.numerator) if whole else base**size
     return raised if exponent.value >= 0 else _arithmetic("/", number(1), raised)
 
 
-def _degree(term: Term) -> Fraction:
+def degree(term: Term) -> Fraction:
     """Return the largest product of nested exponents."""
     # The branches of min, max and abs repeat their test, and nested ones would take for ever.
     inner = term.args[:1] if term.op == "if" else term.args
-    deepest = max(map(_degree, inner), default=Fraction(1))
+    deepest = max(map(degree, inner), default=Fraction(1))
     return deepest * max(term.value, Fraction(1)) if term.op == "power" else deepest
 
 
@@ -185,8 +202,8 @@ class _Parser:
     `and` and `or` become implications, so that the left side can guard a division on the right.
     """
 
-    def __init__(self, words: list[str], states: int | None) -> None:
-        self.words, self.states = words, states
+    def __init__(self, words: list[str], states: int | None, names: Names, vocabulary: str) -> None:
+        self.words, self.states, self.names, self.vocabulary = words, states, names, vocabulary
         self.tokens = [_SPELLINGS.get(word.lower(), word.lower()) for word in words]
         self.rest = ["", *reversed(self.tokens)]
 
@@ -194,26 +211,38 @@ class _Parser:
     def position(self) -> int:
         return len(self.tokens) + 1 - len(self.rest)
 
+    def whole(self) -> Term:
+        try:
+            term = self.implication()
+        except RecursionError:
+            raise ValueError("the brackets are nested too deeply") from None
+        self.expect("")
+        return term
+
     def take(self, *wanted: str) -> str:
         return self.rest.pop() if self.rest[-1] in wanted else ""
 
     def expect(self, token: str) -> None:
         if self.rest[-1] != token:
-            raise self.complaint(repr(token) if token else "the end of the claim")
+            raise self.complaint(repr(token) if token else "the end")
         self.rest.pop()
 
     def complaint(self, wanted: str) -> ValueError:
         found = self.rest[-1]
-        known = (*_QUANTITIES, *_FUNCTIONS, *_KEYWORDS, _SIZE)
+        known = (*self.names, *_FUNCTIONS, *_KEYWORDS, _SIZE)
         if found[:1].isalpha() and found not in known:
-            typed = self.words[self.position]
-            letters = _LETTER.findall(typed)
-            is_product = "".join(letters) == typed and len(letters) <= 3
-            hint = f"for a product, write {'*'.join(letters)}" if is_product else _VOCABULARY
-            return ValueError(f"unknown name {brief(typed)} in the claim: {hint}")
+            return self.unknown(self.words[self.position])
         if found in ("iff", "implies") and "iff" in self.tokens:
             return ValueError("iff beside another iff or an implies is ambiguous: add brackets")
         return ValueError(f"expected {wanted}, not {brief(found) if found else 'the end'}")
+
+    def unknown(self, typed: str) -> ValueError:
+        short = sorted((name for name in self.names if len(name) < 3), key=len, reverse=True)
+        letters = re.findall("|".join([*short, _SIZE]), typed, re.IGNORECASE)
+        hint = f"use {self.vocabulary}, {_OPERATIONS}"
+        if "".join(letters) == typed and len(letters) <= 3:
+            hint = f"for a product, write {'*'.join(letters)}"
+        return ValueError(f"unknown name {brief(typed)}: {hint}")
 
     def implication(self, may_be_iff: bool = True) -> Term:
         if self.take("if"):
@@ -265,7 +294,12 @@ class _Parser:
 
     def product(self) -> Term:
         left, last = self.signed(), "*"
-        while (op := self.take("*", "/")) or self.rest[-1] in _FACTORS:
+        while (op := self.take("*", "/")) or self.rest[-1] in (
+            *self.names,
+            *_FUNCTIONS,
+            _SIZE,
+            "(",
+        ):
             if not op and last == "/":
                 raise ValueError("a/b c may mean a/(b*c) or (a/b)*c: add brackets or a *")
             last = op or "*"
@@ -279,10 +313,10 @@ class _Parser:
         return _power(base, self.signed()) if self.take("^") else base
 
     def atom(self) -> Term:
-        if word := self.take(*_QUANTITIES):
+        if word := self.take(*self.names):
             if self.rest[:-6:-1] in _ARGUMENTS:
                 del self.rest[-5:]
-            return _QUANTITIES[word]
+            return self.names[word]
         if self.take(_SIZE):
             if self.states is None:
                 raise ValueError("n is the number of states: give it, as in --states 3")
@@ -296,7 +330,7 @@ class _Parser:
         if match := _NUMBER.fullmatch(self.rest[-1]):
             _few_digits(len(match[0]) <= MAX_DIGITS and int(match["exponent"] or 0) <= MAX_DIGITS)
             return _constant(Fraction(self.rest.pop()))
-        raise self.complaint("a number or a quantity such as C")
+        raise self.complaint(f"a number or a name such as {self.vocabulary[0]}")
 
     def call(self, function: str) -> Term:
         if function in ("sqrt", "abs"):

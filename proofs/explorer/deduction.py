@@ -1,20 +1,23 @@
-"""Make a claim a theorem of the core: from the known theorems, or at one size from scratch."""
+"""Make a claim a theorem of the core: from proved facts, or at one size from scratch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from random import Random
 
 from mcoracle.proofs import tactics
 from mcoracle.proofs.checking import EVERY_SIZE, derivation
 from mcoracle.proofs.core import rules
+from mcoracle.proofs.core.evaluation import TooClose, evaluate
 from mcoracle.proofs.core.rules import Step, Theorem
-from mcoracle.proofs.core.terms import ProofError, Term, rewrite
+from mcoracle.proofs.core.terms import ProofError, Term, entry, equal, require
+from mcoracle.proofs.explorer.quantities import Quantities
 from mcoracle.proofs.notation import parts
-from mcoracle.proofs.theorems import douc, other_couplings
-from mcoracle.proofs.theorems.pair import PAIR, QUANTITIES, n, pair_on
+from mcoracle.proofs.theorems import candidates, douc, other_couplings
+from mcoracle.proofs.theorems.pair import PAIR, n, pair_on
 
 MAX_WRITTEN_OUT = 4
 
-Facts = dict[str, list[Step]]
+_TRIED_SIZES = (1, 2, 3, 3, 4)
 
 
 def in_words(states: int) -> str:
@@ -22,12 +25,70 @@ def in_words(states: int) -> str:
 
 
 @dataclass(frozen=True)
+class Summed:
+    """A formula that holds at all states if `given` does, and what summing it gives."""
+
+    given: tuple[Term, ...]
+    pointwise: Term
+    gives: Term
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """Steps that a theorem of the catalogue or a lemma has proved, from the facts that it needs."""
+
+    steps: tuple[Step, ...]
+    theorem: str | None = None
+    lemma: Summed | None = None
+    needs: tuple[Fact, ...] = ()
+
+    def sources(self) -> Iterator[Fact]:
+        """Yield all that this rests on, and then itself."""
+        for need in self.needs:
+            yield from need.sources()
+        yield self
+
+
+def steps_of(facts: Sequence[Fact]) -> list[Step]:
+    return [step for fact in facts for step in fact.steps]
+
+
+def follows(goal: Term, premises: Sequence[Step], seconds: float) -> Step | None:
+    """Return a step that concludes `goal`, if z3 finds one in time."""
+    try:
+        return tactics.follows(goal, *premises, seconds=seconds)
+    except ProofError:
+        return None
+
+
+def fewest(facts: Sequence[Fact], suffice: Callable[[list[Fact]], object]) -> list[Fact]:
+    """Drop each fact that is not needed, the latest first."""
+    kept = list(facts)
+    for fact in reversed(facts):
+        fewer = [other for other in kept if other is not fact]
+        kept = fewer if suffice(fewer) else kept
+    return kept
+
+
+@dataclass(frozen=True)
 class Deduction:
-    """A theorem, the number of states if it holds only there, and the theorems it rests on."""
+    """A theorem, the number of states if it holds only there, and the facts that it rests on."""
 
     theorem: Theorem
     states: int | None
-    theorems: tuple[str, ...]
+    facts: tuple[Fact, ...]
+
+    @property
+    def _sources(self) -> list[Fact]:
+        return list(dict.fromkeys(source for fact in self.facts for source in fact.sources()))
+
+    @property
+    def theorems(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(fact.theorem for fact in self._sources if fact.theorem))
+
+    @property
+    def lemmas(self) -> list[Summed]:
+        return [fact.lemma for fact in self._sources if fact.lemma]
 
     @property
     def scope(self) -> str:
@@ -36,78 +97,92 @@ class Deduction:
     @property
     def reason(self) -> str:
         where = "every number of states" if self.states is None else f"{self.scope} only"
-        return f"for {where}" + (f", from {', '.join(self.theorems)}" if self.theorems else "")
+        count = len(self.lemmas)
+        lemmas = ["the lemma below" if count == 1 else f"the {count} lemmas below"] if count else []
+        sources = ", ".join([*self.theorems, *lemmas])
+        return f"for {where}, from {sources}" if sources else f"for {where}"
 
 
-def mentioned(formula: Term) -> list[str]:
-    """Return the names of the quantities in a parsed claim."""
-    found = {part.name for part in parts(formula)}
-    return [name for name in QUANTITIES if name in found]
-
-
-def meaning(formula: Term) -> Term:
-    """Return a parsed claim with each quantity replaced by its definition."""
-    return rewrite(formula, lambda part, _: QUANTITIES[part.name]() if part.name else None)
-
-
-def from_theorems(formula: Term, states: int | None, seconds: float) -> Deduction | None:
-    """Derive `formula` from the inequalities between its quantities, at every size if possible."""
-    goal = meaning(formula)
-    for size in dict.fromkeys([None, states]):
-        facts = _facts(formula, size)
-        if _deduce(goal, size, facts, seconds):
-            for name in reversed(list(facts)):
-                fewer = {other: steps for other, steps in facts.items() if other != name}
-                facts = fewer if _deduce(goal, size, fewer, seconds / 4) else facts
-            return _deduce(goal, size, facts, 4 * seconds)
-    return None
-
-
-def by_writing_out(formula: Term, states: int | None, seconds: float) -> Deduction | None:
-    """Derive `formula` on a few states, as a statement about the entries of p and q."""
-    if states is None or states > MAX_WRITTEN_OUT:
-        return None
-    terms = [*PAIR.hypotheses, *(QUANTITIES[name]() for name in mentioned(formula))]
-    written = [rules.expansion(term, n, states) for term in terms]
-    return _deduce(meaning(formula), states, {}, 2 * seconds, written)
-
-
-def joined(formula: Term, *halves: Deduction) -> Deduction | None:
-    """Derive `formula` from its truth wherever it has a value, and its having one everywhere."""
-    states = next((half.states for half in halves if half.states), None)
-    steps = [half.theorem.step for half in halves]
-    names = [name for half in halves for name in half.theorems]
-    return _deduce(meaning(formula), states, {name: [] for name in names}, 10, steps)
-
-
-def _facts(formula: Term, states: int | None) -> Facts:
-    """Return the proved comparisons that speak of nothing but C, O and the claim's quantities."""
-    wanted = {"C", "O", *mentioned(formula)}
-    wanted |= {"I"} if "B" in wanted else set()
-    unwanted = {QUANTITIES[name]() for name in QUANTITIES if name not in wanted}
-    results = [other_couplings.RANGE, *douc.RESULTS, *other_couplings.RESULTS]
-    given = set(pair_on(states).hypotheses)
-    facts: Facts = {}
+def known_facts(quantities: Quantities, names: Sequence[str], states: int | None) -> list[Fact]:
+    """Return the proved comparisons that speak of nothing but C, O and the named quantities."""
+    wanted = quantities.with_chance(["C", "O", *names])
+    unwanted = {term() for name, term in quantities.definitions.items() if name not in wanted}
+    results = [other_couplings.RANGE, *douc.RESULTS, *other_couplings.RESULTS, candidates.RESULT]
+    given, facts = set(pair_on(states).hypotheses), []
     for result in dict.fromkeys(results):
-        for k, claim in enumerate(result.claims):
-            compares = claim.op == "<=" or result is douc.TWO_STATES
-            relevant = compares and not claim.free and unwanted.isdisjoint(parts(claim))
-            if relevant and given.issuperset(result.setting.hypotheses):
-                facts.setdefault(result.name, []).append(derivation(result).theorems[k].step)
+        relevant = [
+            k
+            for k, claim in enumerate(result.claims)
+            if claim.op == "<=" or result is douc.TWO_STATES
+            if not claim.free and unwanted.isdisjoint(parts(claim))
+        ]
+        if relevant and given.issuperset(result.setting.hypotheses):
+            theorems = derivation(result).theorems
+            facts.append(Fact(tuple(theorems[k].step for k in relevant), result.name))
     return facts
 
 
+def from_facts(
+    goal: Term, states: int | None, facts: Sequence[Fact], seconds: float
+) -> Deduction | None:
+    """Derive `goal` from as few facts as it needs, and at every size if possible."""
+    for size in dict.fromkeys([None, states]):
+        given = set(pair_on(size).hypotheses)
+        usable = [fact for fact in facts if all(s.hypotheses <= given for s in fact.steps)]
+        if found := _deduce(goal, size, usable, seconds):
+            # Being defined throughout can need a fact that the comparison itself does not.
+            needed = fewest(usable, lambda fewer, k=size: _deduce(goal, k, fewer, seconds / 4))  # type: ignore[misc]
+            return _deduce(goal, size, needed, 4 * seconds) or found
+    return None
+
+
+def by_writing_out(
+    quantities: Quantities, formula: Term, states: int | None, seconds: float
+) -> Deduction | None:
+    """Derive `formula` on a few states, as a statement about the entries of p and q."""
+    if states is None or states > MAX_WRITTEN_OUT:
+        return None
+    defined = quantities.definitions
+    terms = [defined[name]() for name in quantities.mentioned(formula) if name in defined]
+    written = Fact(tuple(rules.expansion(term, n, states) for term in [*PAIR.hypotheses, *terms]))
+    return _deduce(quantities.meaning(formula), states, [written], 2 * seconds)
+
+
+def joined(goal: Term, *halves: Deduction) -> Deduction | None:
+    """Derive `goal` from its truth wherever it has a value, and its having one everywhere."""
+    states = next((half.states for half in halves if half.states), None)
+    return _deduce(goal, states, [Fact((h.theorem.step,), needs=h.facts) for h in halves], 10)
+
+
 def _deduce(
-    goal: Term, states: int | None, facts: Facts, seconds: float, more: Sequence[Step] = ()
+    goal: Term, states: int | None, facts: Sequence[Fact], seconds: float
 ) -> Deduction | None:
     setting = pair_on(states)
-    premises = [*map(rules.assume, setting.hypotheses), *more]
-    premises += [step for steps in facts.values() for step in steps]
+    given = list(map(rules.assume, setting.hypotheses))
+    premises = [*given, *steps_of(facts)]
     try:
         step = rules.pointwise(goal, *premises, seconds=seconds)
         # The definition of G divides by p + q − D, which A1 keeps positive.
-        premises.append(derivation(douc.A1).theorems[0].step)
-        theorem = tactics.accept(setting.hypotheses, step, premises, setting.witness(), seconds)
+        basics = (*given, derivation(douc.A1).theorems[0].step)
+        theorem = tactics.accept(
+            setting.hypotheses, step, [*premises, basics[-1]], setting.witness(), seconds, basics
+        )
     except ProofError:
         return None
     return Deduction(theorem, states, tuple(facts))
+
+
+def try_out(deduction: Deduction, quantities: Quantities, formula: Term) -> None:
+    """Raise ProofError unless, at random exact pairs, the theorem is true and the spec agrees."""
+    rng, names = Random(0), quantities.mentioned(formula)
+    fixed = deduction.states
+    for size in _TRIED_SIZES if fixed is None else [fixed] * (2 * (fixed <= 2 * MAX_WRITTEN_OUT)):
+        pair = PAIR.sample(rng, size)
+        exact = {name: quantities.exact(name, pair["p"], pair["q"]) for name in names}
+        values = {**exact, **pair}
+        ties = (equal(quantities.meaning(e), e) for e in map(entry, names))
+        for statement in (deduction.theorem.step.conclusion, *ties):
+            try:
+                require(evaluate(statement, values), f"a proved claim fails at {pair}")
+            except TooClose:
+                continue

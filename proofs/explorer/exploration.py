@@ -1,23 +1,28 @@
 """Everything that the theorems say about one pair p, q, numeric or symbolic."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import sympy
-from sympy import And, Eq, Expr, Or, S
-lazy from matplotlib.figure import Figure
+from sympy import And, Basic, Eq, Expr, Or, S
 
 from mcoracle.proofs.explorer import display
+from mcoracle.proofs.explorer.claims import MAX_CANDIDATES
+from mcoracle.proofs.explorer.densities import is_density, read_density, with_signs
 from mcoracle.proofs.explorer.domain import Domain
-from mcoracle.proofs.explorer.witnesses import laws, quantity
+from mcoracle.proofs.explorer.quantities import Quantities, laws
+from mcoracle.proofs.explorer.rule import Rule, read_rules
 from mcoracle.proofs.theorems.pair import METHODS
 from mcoracle.spec.factoring import factor
-from mcoracle.spec.inputs import Weights
+from mcoracle.spec.inputs import positive_integer
 from mcoracle.spec.limits import require_at_most
+from mcoracle.spec.results import substituted
 from mcoracle.spec.scalars import where
-lazy from mcoracle.proofs.explorer.plot import region
+lazy from mcoracle.proofs.explorer.continuous import DensityPair
 
 MAX_STATES = 200
 MAX_SYMBOLIC_STATES = 5
@@ -33,15 +38,21 @@ class Equality:
 
 
 @dataclass(frozen=True, repr=False)
-class Exploration:
+class Exploration(display.Report):
     """The meeting probabilities of one pair, and the bounds on them. States count from 0."""
 
     p: tuple[Expr, ...]
     q: tuple[Expr, ...]
+    quantities: Quantities
+    candidates: int
 
     @cached_property
+    def symbols(self) -> set[Basic]:
+        return {symbol for mass in (*self.p, *self.q) for symbol in mass.free_symbols}
+
+    @property
     def is_symbolic(self) -> bool:
-        return any(mass.free_symbols for mass in (*self.p, *self.q))
+        return bool(self.symbols)
 
     @cached_property
     def _domain(self) -> Domain:
@@ -57,8 +68,15 @@ class Exploration:
         same = {"C": "O", "G": "O"} if self.is_symbolic and self.equality.holds is True else {}
         return {method: self._quantity(same.get(name, name)) for name, method in METHODS.items()}
 
+    @cached_property
+    def others(self) -> dict[str, Expr]:
+        """The meeting probability under each rule, and with each number of candidates from 2."""
+        pooled = (f"C_{k}" for k in range(2, self.candidates + 1))
+        names = [*(rule.name for rule in self.quantities.rules), *pooled]
+        return {name: self._quantity(name) for name in names}
+
     def _quantity(self, name: str) -> Expr:
-        return self._simplified(quantity(name, self.p, self.q))
+        return self._simplified(self.quantities.exact(name, self.p, self.q))
 
     @property
     def meeting_probability(self) -> Expr:
@@ -125,27 +143,49 @@ class Exploration:
     def _cross(self, x: int, y: int) -> Expr:
         return factor(self.p[x] * self.q[y] - self.p[y] * self.q[x])
 
-    def plot(self) -> Figure:
-        """Return a matplotlib figure of the region that (O, C) fills, with this pair in it."""
-        if self.is_symbolic:
-            raise ValueError("a pair with symbols has no place in the plot: give numbers")
-        return region((float(self.overlap), float(self.meeting_probability)))
+    def _at(self, values: Mapping[str, Expr]) -> Self:
+        p, q = laws(*substituted([self.p, self.q], values))
+        return replace(self, p=p, q=q)
 
-    def __repr__(self) -> str:
-        return display.as_text(self)
+    def floats(self) -> dict[str, float]:
+        first, second = (np.array(law, float) for law in (self.p, self.q))
+        found = self.quantities.estimates([*METHODS, "BC"], first, second)
+        return {name: float(value) for name, value in (found | self.others).items()}
 
-    def _repr_latex_(self) -> str:
-        return display.as_latex(self)
+    def sheet(self) -> display.Sheet:
+        values = {name: self.couplings[method] for name, method in METHODS.items()} | self.others
+        sections = display.comparison(values, self.bounds, self.quantities.rules)
+        holds, reason = self.equality.holds, self.equality.reason
+        verdict = {True: "C = O", False: "C < O"}.get(holds)
+        return display.Sheet(
+            [display.listed("p", self.p), display.listed("q", self.q)],
+            sections | display.shares(self.gap, self.gap_by_pair),
+            [f"{verdict}: {reason}" if verdict else reason],
+            condition=None if verdict else holds,
+            proviso="wherever none of these is negative" if self.is_symbolic else "",
+        )
 
 
-def explore(p: Weights, q: Weights) -> Exploration:
-    """Return what the theorems say about two laws, given as weights.
+def explore(
+    p: Any, q: Any, *, rules: str | Rule | Iterable[str | Rule] = (), candidates: int = 1
+) -> Exploration | DensityPair:
+    """Return what the theorems say about two laws, given as weights or as densities.
+
+    Add the meeting probabilities under one's own `rules`, and with up to so many `candidates`.
 
     >>> pair = explore([3, 2, 1], [1, 2, 3])
     >>> pair.meeting_probability, pair.overlap, pair.gap_by_pair
     (5/9, 2/3, {(0, 1): 1/9})
     """
-    pair = Exploration(*laws(p, q))
+    quantities = Quantities(read_rules(rules))
+    candidates = positive_integer(candidates, "candidates")
+    require_at_most(candidates, MAX_CANDIDATES, "candidates", "use `mcoracle exact coupling`")
+    if is_density(p) or is_density(q):
+        if candidates > 1:
+            raise ValueError("candidates go with finite laws only")
+        first, second = with_signs(read_density(p, "p"), read_density(q, "q"))
+        return DensityPair(first, second, quantities)
+    pair = Exploration(*laws(p, q), quantities, candidates)
     instead = "use `mcoracle exact coupling` for one coupling"
     if not all(mass.is_Rational for mass in (*pair.p, *pair.q)):
         require_at_most(len(pair.p), MAX_SYMBOLIC_STATES, "states with symbols", "give fractions")

@@ -1,17 +1,14 @@
 """Guess at counterexamples. Nothing here is trusted: each guess is judged by the spec."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations_with_replacement, pairwise, product
 from math import gcd
-from typing import Any
-
-import z3
 
 from mcoracle.proofs.core.solver import Problem
 from mcoracle.proofs.core.terms import equal, rewrite, written_out
-from mcoracle.proofs.explorer.witnesses import Guess, Judge, after_copying
-from mcoracle.proofs.theorems.pair import PAIR, QUANTITIES, n, p, q
+from mcoracle.proofs.explorer.witnesses import Guess, Judge
+from mcoracle.proofs.tactics import value_in
+from mcoracle.proofs.theorems.pair import PAIR, n, p, q
 lazy from mcoracle.proofs.explorer.descent import descend
 
 # Numbers of states, each with the largest denominator tried on it.
@@ -19,7 +16,6 @@ _GRIDS = ((2, 4), (3, 4), (1, 1))
 # Numbers of states, and whether q misses the first and p the last. On three such states, (O, C)
 # already fills its whole region.
 _FAMILIES = ((2, False), (3, True), (3, False), (4, True))
-_DIGITS = 500
 
 
 def small_pairs(judge: Judge) -> Iterator[Guess]:
@@ -51,8 +47,11 @@ def candidates(judge: Judge, attempt: int, seconds: float) -> Iterator[Guess]:
 def _solved(
     judge: Judge, states: int, ends_missed: bool, copies: int, seconds: float
 ) -> Iterator[Guess]:
-    values = {name: written_out(QUANTITIES[name](), n, states) for name in judge.names}
-    values = after_copying(values, copies)
+    defined = judge.quantities.definitions
+    if not defined.keys() >= set(judge.names):
+        return
+    values = {name: written_out(defined[name](), n, states) for name in judge.names}
+    values = judge.quantities.after_copying(values, copies, lambda term: term)
     constraints = [written_out(hypothesis, n, states) for hypothesis in PAIR.hypotheses]
     constraints += [p(b) * q(a) <= p(a) * q(b) for a, b in pairwise(range(states))]
     if ends_missed:
@@ -60,14 +59,5 @@ def _solved(
     formula = rewrite(judge.formula, lambda part, _: values.get(part.name))
     problem = Problem(~formula, *constraints)
     if problem.solve(seconds) == "sat":
-        model = problem.solver.model()
-        first, second = (
-            [_rational(model.eval(problem.translate(law(x)), True)) for x in range(states)]
-            for law in (p, q)
-        )
+        first, second = ([value_in(problem, law(x)) for x in range(states)] for law in (p, q))
         yield Guess(first, second, copies)
-
-
-def _rational(value: Any) -> Fraction:
-    exact = value.approx(_DIGITS) if z3.is_algebraic_value(value) else value
-    return Fraction(exact.as_fraction())

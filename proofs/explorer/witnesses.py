@@ -3,21 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sympy import Add, Expr, sqrt
+from sympy import Expr
 
-from mcoracle import spec
 from mcoracle.proofs.core.evaluation import TooClose, evaluate
 from mcoracle.proofs.core.terms import Term
+from mcoracle.proofs.explorer.algebra import as_sympy
 from mcoracle.proofs.explorer.decision import Witness
-from mcoracle.proofs.explorer.deduction import mentioned
-from mcoracle.proofs.theorems.pair import METHODS
+from mcoracle.proofs.explorer.quantities import CANDIDATES, Quantities
 from mcoracle.proofs.theorems.samples import normalised
-from mcoracle.spec.inputs import Weights
+from mcoracle.spec import LimitExceeded
 
 MAX_WITNESS_STATES = 20_000
-MAX_BARKER_STATES = 1_200  # The spec takes a step for each pair of states.
+MAX_POOL_STATES = 12  # Divided by the number of candidates: the spec lists every pool.
 
 
 class Guess(NamedTuple):
@@ -28,38 +27,15 @@ class Guess(NamedTuple):
     copies: int = 1
 
 
-def quantity(name: str, p: Weights, q: Weights) -> Expr:
-    """Return one of C, O, G, B, I and BC, from the spec."""
-    if name in METHODS:
-        return spec.coupling.METHODS[METHODS[name]](p, q).meeting_probability
-    affinity: Expr = Add(*(sqrt(a * b) for a, b in zip(*laws(p, q), strict=True)))
-    return affinity
-
-
-def laws(p: Weights, q: Weights) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
-    """Return p and q as the spec reads them."""
-    coupling = spec.coupling.independent(p, q)
-    return tuple(coupling.p.flat()), tuple(coupling.q.flat())
-
-
-def after_copying(values: Mapping[str, Any], copies: Any) -> dict[str, Any]:
-    """Return the quantities once each state is split. Only chance meetings become rarer."""
-    result = dict(values)
-    if "I" in values:
-        result["I"] = values["I"] / copies
-    if "B" in values:
-        result["B"] = values["B"] - (values["I"] - result["I"]) / 2
-    return result
-
-
 class Judge:
     """Decides whether guesses refute one formula."""
 
-    def __init__(self, formula: Term, states: int | None) -> None:
-        self.formula, self.states = formula, states
-        self.shown = mentioned(formula)
-        self.names = [*self.shown, *(["I"] if "B" in self.shown and "I" not in self.shown else [])]
-        self.room = states or (MAX_BARKER_STATES if "B" in self.shown else MAX_WITNESS_STATES)
+    def __init__(self, formula: Term, states: int | None, quantities: Quantities) -> None:
+        self.formula, self.states, self.quantities = formula, states, quantities
+        self.shown = quantities.mentioned(formula)
+        self.names = quantities.with_chance(self.shown)
+        pools = (MAX_POOL_STATES // CANDIDATES[name] for name in self.shown if name in CANDIDATES)
+        self.room = min([states or MAX_WITNESS_STATES, *pools])
 
     def copies(self, states: int) -> list[int]:
         """Return the numbers of copies worth trying of a pair on so many states."""
@@ -71,15 +47,19 @@ class Judge:
         """Return a small witness from the first guess that refutes the formula."""
         for guess in filter(self._refutes, guesses):
             small = self._fewest_copies(next(filter(self._refutes, _roundings(guess))))
-            p, q = (self._spread(weights, small.copies) for weights in small[:2])
-            values = {name: quantity(name, p, q) for name in self.shown}
+            p, q = (_spread(weights, small.copies) for weights in small[:2])
+            values = {name: self.quantities.exact(name, p, q) for name in self.shown}
             if self._false(values):
-                return Witness(p, q, {name: str(value) for name, value in values.items()})
+                empty = (Fraction(0),) * ((self.states or 0) - len(p))
+                return Witness(p + empty, q + empty, {k: str(v) for k, v in values.items()}, values)
         return None
 
     def _refutes(self, guess: Guess) -> bool:
-        values = {name: quantity(name, guess.p, guess.q) for name in self.names}
-        return self._false(after_copying(values, guess.copies))
+        try:
+            values = {name: self.quantities.exact(name, guess.p, guess.q) for name in self.names}
+        except LimitExceeded:
+            return False
+        return self._false(self.quantities.after_copying(values, guess.copies, as_sympy))
 
     def _false(self, values: Mapping[str, Expr]) -> bool:
         try:
@@ -98,9 +78,9 @@ class Judge:
             too_few, enough = (too_few, middle) if refutes else (middle, enough)
         return Guess(p, q, enough)
 
-    def _spread(self, weights: Sequence[int | Fraction], copies: int) -> tuple[Fraction, ...]:
-        law = [mass / copies for mass in normalised(weights) for _ in range(copies)]
-        return (*law, *[Fraction(0)] * ((self.states or 0) - len(law)))
+
+def _spread(weights: Sequence[int | Fraction], copies: int) -> tuple[Fraction, ...]:
+    return tuple(share for mass in normalised(weights) for share in [mass / copies] * copies)
 
 
 def _roundings(guess: Guess) -> Iterator[Guess]:
