@@ -33,6 +33,7 @@ def formula(text: str) -> str:
     pieces, closers = [], []
     # A root with no brackets covers one name, with its arguments.
     text = re.sub(r"√(\w+(?:\([^()]*\))?)", r"√(\1)", text.replace("sqrt", "√"))
+    text = re.sub(r"(?<=[\w)]) (?=BC)|(?<=BC) (?=[\w(])", "~", text)  # Or O BC would read as OBC.
     tokens = _TOKEN.findall(text)
     for before, token in zip(["", *tokens], tokens, strict=False):
         if token == "(":
@@ -47,6 +48,8 @@ def formula(text: str) -> str:
 def _token(token: str) -> str:
     if token == "√":
         return r"\sqrt"
+    if token == "~":
+        return r"\,"
     if token in _SIGNS:
         return f"{_SIGNS[token]} "
     if token[0] == "_" or token[0] in "₀₁₂₃₄₅₆₇₈₉":
@@ -114,7 +117,8 @@ def _definitions(lines: Sequence[str]) -> list[str]:
         )
         return ", ".join([f"${formula(equation)}$", *map(prose, meaning)])
 
-    return ["Write", _items("itemize", map(defined, lines))] if lines else []
+    bracket = ", with $[P]$ for 1 if $P$ holds and 0 if not," if "[" in "".join(lines) else ""
+    return [f"Write{bracket}", _items("itemize", map(defined, lines))] if lines else []
 
 
 def _sentence(text: str) -> str:

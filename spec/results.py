@@ -1,5 +1,7 @@
 """What all results share: values for their symbols, and a table in a notebook."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -64,7 +66,12 @@ def latex(value: Any) -> str:
         return r"\text{a long formula}"
     if isinstance(value, Expr) and is_long(value):
         return rf"\approx {sympy.latex(value.evalf(6))}"
-    return str(sympy.latex(value))
+    return re.sub("[α-ωΑ-Ω]", _greek, sympy.latex(value))
+
+
+def _greek(letter: re.Match[str]) -> str:
+    name = unicodedata.name(letter[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
+    return f"{{{sympy.latex(Symbol(name.title() if letter[0].isupper() else name))}}}"
 
 
 def _text(words: str) -> str:

@@ -174,12 +174,17 @@ def _factors(value: Expr, sign: int) -> list[Expr]:
 def by_cases(value: Scalar) -> Scalar:
     """Return a formula with its few cases at the top, each in lowest terms."""
     pieces = value.atoms(Piecewise) if isinstance(value, Expr) else set()
-    tests = sorted({pair[1] for piece in pieces for pair in piece.args} - {sympy.true}, key=str)
+    tests = sorted(
+        {pair.args[1] for piece in pieces for pair in piece.args} - {sympy.true}, key=str
+    )
     if not 0 < len(tests) <= _CASES_TO_UNFOLD or not all(isinstance(t, Eq) for t in tests):
         return value
     then, otherwise = (
         by_cases(tidy(value.xreplace({tests[0]: holds}))) for holds in (sympy.true, sympy.false)
     )
+    symbol, place = tests[0].args
+    if symbol.is_Symbol and place.is_number:
+        then = tidy(then.xreplace({symbol: place}))
     return Piecewise((then, tests[0]), (otherwise, True))
 
 

@@ -1,19 +1,21 @@
 """`mcoracle exact`: the options of its three commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mcoracle.cli import options
 from mcoracle.cli.output import JsonOption, progress
 from mcoracle.reading.names import choose
-lazy from mcoracle.cli import exact_answers, exact_plots
+lazy from mcoracle.cli import exact_answers, exact_comparisons, exact_plots
+lazy from mcoracle.cli.tables import MAX_ROWS
 lazy from mcoracle.reading.model_file import read_model_file
 lazy from mcoracle.reading.weights import read_count, read_weights
 lazy from mcoracle.spec import filtering, limits
 lazy from mcoracle.spec.coupling import METHODS, douc
-lazy from mcoracle.spec.resampling import SCHEMES
+lazy from mcoracle.spec.resampling import SCHEMES, Resampling
+lazy from mcoracle.spec.scalars import is_symbolic
 
 app = options.group("Compute exact laws and moments.")
 
@@ -23,7 +25,13 @@ _LIST = "A list of numbers or formulas, or a file of numbers."
 @app.command()
 def resampling(
     weights: Annotated[str, typer.Option(help=_LIST)],
-    scheme: Annotated[str, typer.Option(help=f"{options.SCHEMES}.")] = "multinomial",
+    scheme: Annotated[
+        str | None,
+        typer.Option(
+            help=f"{options.SCHEMES}; several, with commas; or all. "
+            "Default: multinomial, beside the others."
+        ),
+    ] = None,
     n: Annotated[
         str | None,
         typer.Option("-n", help="Offspring: a number or a symbol. Default: one a weight."),
@@ -32,15 +40,27 @@ def resampling(
     plot: Annotated[Path | None, typer.Option(help="Draw the counts to this file.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """Show the mean, covariance and law of a scheme's offspring counts."""
-    result = SCHEMES[choose(scheme, SCHEMES, "scheme")](
-        read_weights(weights, symbols=True), None if n is None else read_count(n)
-    )
+    """Show the mean, covariance and law of the offspring counts, and compare schemes."""
+    given = read_weights(weights, symbols=True), None if n is None else read_count(n)
+    results = _schemes(scheme, *given)
     with progress("Computing"):
         if plot:
-            exact_plots.draw(plot, lambda axes: exact_plots.counts(axes, result))
-        answer = exact_answers.resampling(result, law, complete=json)
+            exact_plots.draw(plot, lambda figure: exact_plots.counts(figure, results))
+        answer = exact_answers.resampling(results[0], law, complete=json)
+        if len(results) > 1:
+            exact_comparisons.add_schemes(answer, results, law and scheme is not None)
     answer.show(json, plot)
+
+
+def _schemes(text: str | None, weights: list[Any], n: Any) -> list[Resampling]:
+    """Return the schemes that were named. With none, a short numeric input gets all that fit."""
+    if text is not None and text.strip().lower() != "all":
+        names = dict.fromkeys(choose(name, SCHEMES, "scheme") for name in text.split(","))
+        return [SCHEMES[name](weights, n) for name in names]
+    if text is None and (len(weights) > MAX_ROWS or is_symbolic([*weights, n])):
+        return [SCHEMES["multinomial"](weights, n)]
+    fits = n in (None, len(weights))
+    return [scheme(weights, n) for name, scheme in SCHEMES.items() if fits or name != "killing"]
 
 
 @app.command()
@@ -60,7 +80,7 @@ def coupling(
     result = douc(*laws, candidates) if method == "douc" else METHODS[method](*laws)
     with progress("Computing"):
         if plot:
-            exact_plots.draw(plot, lambda axes: exact_plots.joint_law(axes, result))
+            exact_plots.draw(plot, lambda figure: exact_plots.joint_law(figure, result))
         answer = exact_answers.coupling(result, candidates, complete=json)
     answer.show(json, plot)
 
@@ -79,7 +99,9 @@ def particle_filter(
     law: Annotated[
         bool, typer.Option("--law", help="List one scheme's estimates of Z, and its bias.")
     ] = False,
-    plot: Annotated[Path | None, typer.Option(help="Draw variance against N to this file.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the variances against N to this file.")
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Show a model's normaliser, targets and support, and the variance of a particle filter."""
@@ -88,14 +110,14 @@ def particle_filter(
     sources = [source for source in (file, model) if source is not None]
     if len(sources) != 1:
         raise ValueError("give one model file, as FILE or as --model FILE")
-    (chain, normalized), count = read_model_file(sources[0]), read_count(n)
+    read, count = read_model_file(sources[0], symbols=True), read_count(n)
     steps = limits.MAX_STEPS if scheme else limits.MAX_STEPS // 10
     filters = [
-        filtering.particle_filter(chain, count, name, ess_threshold, max_steps=steps)
+        filtering.particle_filter(read.model, count, name, ess_threshold, max_steps=steps)
         for name in (SCHEMES if scheme is None else [scheme])
     ]
     with progress("Computing"):
         if plot:
-            exact_plots.draw(plot, lambda axes: exact_plots.variances(axes, filters))
-        answer = exact_answers.particle_filters(filters, law, normalized)
+            exact_plots.draw(plot, lambda figure: exact_plots.variances(figure, filters))
+        answer = exact_answers.particle_filters(filters, law, read)
     answer.show(json, plot)

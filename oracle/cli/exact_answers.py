@@ -4,17 +4,24 @@ from collections.abc import Callable, Sequence
 
 from sympy import Expr, ImmutableMatrix
 
+from mcoracle.cli.exact_comparisons import add_proposals
 from mcoracle.cli.exact_display import Answer
-from mcoracle.cli.tables import matrix_table, table, with_decimal
+from mcoracle.cli.tables import matrix_table, short, table, with_decimal
+from mcoracle.reading.model_file import ModelFile
 from mcoracle.spec import FeynmanKac, LimitExceeded
 from mcoracle.spec.coupling import Coupling, overlap
 from mcoracle.spec.filtering import ParticleFilter
 from mcoracle.spec.resampling import Resampling
+from mcoracle.spec.scalars import is_symbolic
+from mcoracle.text import printable
 
 MAX_COLUMNS = 8
 MAX_TARGETS = 101
 _SHOWN_TARGETS = 10
 _SHOWN_ROWS = 6
+_LONGEST_NAME = 40
+
+type Namer = Callable[[int, int], str]  # From a time and a state.
 
 
 def _add_matrix(
@@ -71,13 +78,8 @@ def coupling(result: Coupling, candidates: int, complete: bool) -> Answer:
     return answer
 
 
-def particle_filters(
-    filters: Sequence[ParticleFilter], law: bool, normalized: Sequence[str]
-) -> Answer:
-    """Return the facts of one model, and the variance of each of `filters` on it.
-
-    `normalized` names the rows of its file that did not sum to 1.
-    """
+def particle_filters(filters: Sequence[ParticleFilter], law: bool, file: ModelFile) -> Answer:
+    """Return the facts of one model, and the variance of each of `filters` on it."""
     first, model = filters[0], filters[0].model
     answer = Answer(
         {
@@ -88,12 +90,21 @@ def particle_filters(
         },
         [f"Z = {with_decimal(model.normalizer)}\nE[estimate of Z] = {with_decimal(first.mean)}"],
     )
-    _add_normalized(answer, normalized)
-    _add_support(answer, model)
-    _add_targets(answer, model)
+    answer.document["states"] = file.states
+
+    def name(t: int, x: int) -> str:
+        return printable(file.states[t][x], _LONGEST_NAME) if file.states else f"state {x}"
+
+    if is_symbolic(model.moves[0].potential):
+        answer.sections.append("Each formula in the model is taken to be positive.")
+    _add_normalized(answer, file.normalized)
+    _add_support(answer, model, name)
+    _add_targets(answer, model, name)
     _add_variances(answer, filters)
+    if first.scheme in answer.document["variance"]:
+        add_proposals(answer, first)
     if law:
-        _add_law(answer, first)
+        _add_law(answer, first, name)
     return answer
 
 
@@ -105,7 +116,7 @@ def _add_normalized(answer: Answer, rows: Sequence[str]) -> None:
         answer.sections.append(f"Divided by their sums, which were not 1: {named}.")
 
 
-def _add_support(answer: Answer, model: FeynmanKac) -> None:
+def _add_support(answer: Answer, model: FeynmanKac, name: Namer) -> None:
     support = model.support
     answer.document["support"] = {
         "holds": support.holds,
@@ -115,12 +126,12 @@ def _add_support(answer: Answer, model: FeynmanKac) -> None:
     answer.sections.append(
         "Support holds: the proposal makes every move that the chain can."
         if support.holds
-        else f"Support fails: {support.first_missed}.\n"
+        else f"Support fails: {support.missed[0].described(name)}.\n"
         f"Missed moves: {len(support.missed)}. Mass lost: {with_decimal(support.lost_mass)}."
     )
 
 
-def _add_targets(answer: Answer, model: FeynmanKac) -> None:
+def _add_targets(answer: Answer, model: FeynmanKac, name: Namer) -> None:
     times = range(model.horizon + 1)
     if earlier := times[:-MAX_TARGETS]:
         answer.leave_out(f"targets up to time {earlier[-1]}", "use target(t) in Python")
@@ -135,15 +146,25 @@ def _add_targets(answer: Answer, model: FeynmanKac) -> None:
     if not targets:
         return
     shown = list(targets)[-_SHOWN_TARGETS:]
-    states = range(max(len(targets[t]) for t in shown))
+    widest = max(shown, key=lambda t: len(targets[t]))
+    states = range(len(targets[widest]))
     if len(states) > MAX_COLUMNS:
         title, header = f"Target at time {shown[-1]}", ["state", "probability"]
-        rows = [[y, p] for y, p in enumerate(targets[shown[-1]])]
+        rows = _by_state(targets[shown[-1]], shown[-1], name)
+    elif any(name(t, y) != name(widest, y) for t in shown for y in range(len(targets[t]))):
+        title, header = "Targets", ["time", *[""] * len(states)]
+        rows = [
+            [t, *(f"{name(t, y)}: {short(p)}" for y, p in enumerate(targets[t]))] for t in shown
+        ]
     else:
-        title, header = "Targets", ["time", *(f"state {y}" for y in states)]
+        title, header = "Targets", ["time", *(name(widest, y) for y in states)]
         rows = [[t, *targets[t]] for t in shown]
     title += " (--json has earlier times)" if len(rows) < len(targets) else ""
     answer.sections.append(table(title, header, rows, decimals=len(states) > MAX_COLUMNS))
+
+
+def _by_state(values: Sequence[Expr], t: int, name: Namer) -> list[list[object]]:
+    return [[name(t, y).removeprefix("state "), value] for y, value in enumerate(values)]
 
 
 def _add_variances(answer: Answer, filters: Sequence[ParticleFilter]) -> None:
@@ -162,17 +183,24 @@ def _add_variances(answer: Answer, filters: Sequence[ParticleFilter]) -> None:
     if first.ess_threshold is not None:
         title += f", resampling if ESS < {first.ess_threshold} n"
     square = first.model.normalizer**2
-    rows = ([name, v, (v / square).evalf(4) if square else ""] for name, v in variances.items())
+    relative = bool(square and square.is_number)
+    rows = (
+        [name, v, *([(v / square).evalf(4)] if relative else [])] for name, v in variances.items()
+    )
     if variances:
-        header = ["scheme", "variance", "variance / Z^2"]
+        header = ["scheme", "variance", *(["variance / Z^2"] if relative else [])]
         answer.sections.append(table(title, header, rows, decimals=True))
 
 
-def _add_law(answer: Answer, result: ParticleFilter) -> None:
+def _add_law(answer: Answer, result: ParticleFilter, name: Namer) -> None:
     answer.document["law"] = [{"estimate": z, "probability": p} for z, p in result.law.items()]
     title, header = "Law of the estimate of Z", ["estimate", "probability"]
     answer.sections.append(table(title, header, result.law.items(), decimals=True))
     if result.mean:
         answer.document["bias"] = bias = result.bias.flat()
         title = "Bias of the estimated last target, given that the particles survive"
-        answer.sections.append(table(title, ["state", "bias"], enumerate(bias), decimals=True))
+        answer.sections.append(
+            table(
+                title, ["state", "bias"], _by_state(bias, result.model.horizon, name), decimals=True
+            )
+        )

@@ -37,7 +37,7 @@ def read_formula(text: str, name: str) -> Expr:
     """
     if len(text) > MAX_LENGTH:
         raise ValueError(f"{name} is past the limit of {MAX_LENGTH} characters: use Python")
-    source = text.replace("^", "**").replace("\N{MINUS SIGN}", "-")
+    source = text.strip().replace("^", "**").replace("\N{MINUS SIGN}", "-")
     source = re.sub(r"\blambda\b", "λ", source)  # Python's parser keeps that word for itself.
     unreadable = ValueError(
         f"{name} must be a number such as 0.62 or 31/50, or a formula such as 1-2*a, "
@@ -67,7 +67,7 @@ def read_formula(text: str, name: str) -> Expr:
                 return _OPERATORS[type(node.op)](left, right)
         raise unreadable
 
-    if not re.fullmatch(r"[\w.+*/()-]+", source):
+    if not re.fullmatch(r"[\w.+*/() -]+", source):
         raise unreadable
     try:
         tree = ast.parse(source, mode="eval")

@@ -7,19 +7,23 @@ import tomllib
 from collections.abc import Iterator
 from fractions import Fraction
 from reprlib import repr as brief
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
-from mcoracle.reading.numbers import MAX_DIGITS, number_text, read_number
+from mcoracle.reading.formulas import read_formula
+from mcoracle.reading.numbers import INFINITE, MAX_DIGITS, MISSING, number_text, read_number
 from mcoracle.reading.saved import read_text
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.inputs import nonnegative
-from mcoracle.spec.scalars import Vector, total
+from mcoracle.spec.scalars import Vector, is_symbolic, tidy, total
 
 VERSION = 1
 MAX_MEGABYTES = 4
 _ROUNDING = 100  # Rounded decimals may miss a sum of 1 by one part in so many.
+_NOT_MASSES = ("version", "states", "alphabet", "observations")
+_FORMULA = re.compile(r"[^\W\d_eE]|[*^()]|[^eE][-+]|\b[eE]")  # What no plain number has.
+_NO_FORMULA = re.compile(f"{MISSING.pattern}|{INFINITE.pattern}", re.IGNORECASE)
 
 
 def _literal(value: object) -> str:
@@ -32,12 +36,45 @@ _Vector = list[Annotated[str, PlainValidator(_literal)]]
 _Matrix = list[_Vector]
 
 
+def _formulas(value: Any, name: str) -> Any:
+    if isinstance(value, list):
+        return [_formulas(entry, f"{name}[{k}]") for k, entry in enumerate(value)]
+    is_formula = _FORMULA.search(value) and isinstance(_value(value), str)
+    return read_formula(value, name) if is_formula and not _NO_FORMULA.fullmatch(value) else value
+
+
+def _state_names(states: Any, model: FeynmanKac) -> list[list[str]] | None:
+    """Return the names at each time, from one list for all times or from a list for each."""
+    if states is None:
+        return None
+    sizes = [len(move.potential) for move in model.moves]
+    by_time = isinstance(states, list) and any(isinstance(names, list) for names in states)
+    if by_time and len(states) != len(sizes):
+        raise ValueError(f"states has {len(states)} lists, but the model has {len(sizes)} times")
+    lists = states if by_time else [states] * len(sizes)
+    for t, (names, size) in enumerate(zip(lists, sizes, strict=True)):
+        key = f"states[{t}]" if by_time else "states"
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise ValueError(f'{key} must be a list of names, such as ["rain", "sun"]')
+        if len(names) != size:
+            raise ValueError(f"{key} has {len(names)} names, but time {t} has {size} states")
+        if len(set(names)) < size:
+            raise ValueError(f"{key} names a state twice")
+    return lists
+
+
 class _Form(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     version: int
     initial: _Vector
     proposal_initial: _Vector | None = None
+    states: Any = None
+
+    def with_symbols(self) -> Self:
+        """Return the form with each entry that is a formula read as one."""
+        masses = ((key, value) for key, value in self if value and key not in _NOT_MASSES)
+        return self.model_copy(update={key: _formulas(value, key) for key, value in masses})
 
     def matrices(self) -> Iterator[tuple[str, _Matrix]]:
         """Yield each matrix whose rows are laws, with its name."""
@@ -50,11 +87,12 @@ class _Form(BaseModel):
     def normalized(self) -> list[str]:
         """Name the laws of a valid model that do not sum to 1, or refuse a transposed matrix."""
         laws = {key: law for key, law in self if law and key.endswith("initial")}
-        names = [key for key, law in laws.items() if total(nonnegative(law, key)) != 1]
+        names = [key for key, law in laws.items() if tidy(total(nonnegative(law, key))) != 1]
         for key, matrix in self.matrices():
             rows = [nonnegative(row, key) for row in matrix]
-            sums = [total(row) for row in rows]
-            if len(rows) == len(rows[0]) and any(s != 1 for s in sums):
+            sums = [tidy(total(row)) for row in rows]
+            numeric = not any(map(is_symbolic, rows))
+            if numeric and len(rows) == len(rows[0]) and any(s != 1 for s in sums):
                 _refuse_transposed(key, sums, [total(c) for c in zip(*rows, strict=True)])
             if key != "emission":
                 names += [f"{key}[{x}]" for x, s in enumerate(sums) if s != 1]
@@ -76,7 +114,7 @@ def _refuse_transposed(key: str, row_sums: Vector, column_sums: Vector) -> None:
 
 
 def _value(name: str) -> Fraction | str:
-    """Return the number that an observation spells, so that 1.0 is 1, or else its name."""
+    """Return the number that a text spells, so that 1.0 is 1, or else the text."""
     try:
         return read_number(name, "an observation")
     except ValueError:
@@ -89,7 +127,7 @@ class _Full(_Form):
     proposal_transitions: list[_Matrix] | None = None
 
     def model(self) -> FeynmanKac:
-        return FeynmanKac(**self.model_dump(exclude={"version"}))
+        return FeynmanKac(**{key: value for key, value in self if key not in _NOT_MASSES})
 
 
 class _HiddenMarkov(_Form):
@@ -143,29 +181,32 @@ class _HiddenMarkov(_Form):
 
 
 class ModelFile(NamedTuple):
-    """A model, and the names of the laws and rows that were divided by a sum other than 1."""
+    """A model, the laws and rows that were divided by a sum other than 1, and any states' names."""
 
     model: FeynmanKac
     normalized: list[str]
+    states: list[list[str]] | None
 
 
-def read_model(source: str | os.PathLike[str]) -> FeynmanKac:
+def read_model(source: str | os.PathLike[str], symbols: bool = False) -> FeynmanKac:
     """Return the model in a file, or in text: a file's content or one TOML inline table.
+
+    With `symbols`, an entry may be a formula in positive symbols, such as "1 - a".
 
     >>> read_model('{version=1, initial=[1, 1], transitions=[], potentials=[[0.2, 1]]}').normalizer
     3/5
     """
-    return read_model_file(source).model
+    return read_model_file(source, symbols).model
 
 
-def read_model_file(source: str | os.PathLike[str]) -> ModelFile:
+def read_model_file(source: str | os.PathLike[str], symbols: bool = False) -> ModelFile:
     """Return what `read_model` does, with the rows that it normalised."""
     if isinstance(source, str) and "=" in source and not os.path.exists(source):
         origin, text = "model", source.strip()
     else:
         origin, text = os.fspath(source), read_text(source, MAX_MEGABYTES)
     try:
-        return _model(_parse(text.replace("\N{NO-BREAK SPACE}", " ")))
+        return _model(_parse(text.replace("\N{NO-BREAK SPACE}", " ")), symbols)
     except ValueError as error:
         raise ValueError(f"{origin}: {error}") from None
 
@@ -200,7 +241,7 @@ def _require_decoded(text: str) -> None:
         raise ValueError(f"line {line} is not UTF-8 text: save the file as UTF-8")
 
 
-def _model(document: dict[str, Any]) -> ModelFile:
+def _model(document: dict[str, Any], symbols: bool) -> ModelFile:
     keys = {key.lower().replace("-", "_"): value for key, value in document.items()}
     if len(keys) < len(document):
         raise ValueError("a key appears twice, in different spellings")
@@ -221,7 +262,9 @@ def _model(document: dict[str, Any]) -> ModelFile:
         key, *indices = first["loc"]
         cause = causes.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise ValueError(f"{key}{''.join(f'[{i}]' for i in indices)} {cause}") from None
-    return ModelFile(content.model(), content.normalized())
+    content = content.with_symbols() if symbols else content
+    model = content.model()
+    return ModelFile(model, content.normalized(), _state_names(content.states, model))
 
 
 def model_text(model: FeynmanKac) -> str:

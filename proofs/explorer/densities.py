@@ -3,18 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from reprlib import repr as brief
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Interval, Piecewise, S, Symbol
+from sympy import Basic, Expr, Interval, S, Symbol
 
 from mcoracle.proofs.explorer.families import FAMILIES
 from mcoracle.proofs.explorer.quadrature import Cells, from_distribution, from_formula
 from mcoracle.reading.formulas import read_formula
 from mcoracle.reading.names import choose
 from mcoracle.spec.inputs import number
-from mcoracle.spec.results import substituted
+from mcoracle.spec.results import latex, substituted
 from mcoracle.spec.scalars import expression
 
 _CALL = re.compile(r"\s*([A-Za-z][\w -]*?)\s*\((.*)\)\s*", re.DOTALL)
@@ -51,16 +52,21 @@ class Named:
         return Named(self.family, tuple(substituted(self.parameters, values)))
 
     def cells(self) -> Cells:
-        return from_distribution(FAMILIES[self.family].frozen(*map(float, self.parameters)))
+        values = list(map(float, self.parameters))
+        if not all(
+            v == 0 or 1e-150 < abs(f) < 1e150 for v, f in zip(self.parameters, values, strict=True)
+        ):
+            raise ValueError(
+                f"{self.family}'s parameters are too extreme for floating point: rescale"
+            )
+        return from_distribution(FAMILIES[self.family].frozen(*values))
 
     def __str__(self) -> str:
         pairs = zip(FAMILIES[self.family].parameters, self.parameters, strict=True)
         return f"{self.family}({', '.join(f'{name}={value}' for name, value in pairs)})"
 
     def latex(self) -> str:
-        return (
-            rf"\mathrm{{{self.family}}}\left({', '.join(map(sympy.latex, self.parameters))}\right)"
-        )
+        return rf"\mathrm{{{self.family}}}\left({', '.join(map(latex, self.parameters))}\right)"
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ class Formula:
         return f"{self.function} on ({self.support.start}, {self.support.end}), normalised"
 
     def latex(self) -> str:
-        return rf"\text{{proportional to }} {sympy.latex(self.function)}"
+        return rf"\text{{proportional to }} {latex(self.function)}"
 
 
 @dataclass(frozen=True)
@@ -119,9 +125,9 @@ def is_density(law: object) -> bool:
     """Return whether `law` is meant as a density, and not as weights."""
     if isinstance(law, str):
         call = _CALL.fullmatch(law)
-        return call is not None and _family(call[1]) is not None
+        return bool(call and (_family(call[1]) or get_close_matches(call[1], FAMILIES, 1, 0.8)))
     is_formula = isinstance(law, Expr) and not law.is_Matrix and bool(law.free_symbols)
-    return is_formula or hasattr(law, "dist")
+    return is_formula or hasattr(law, "rvs")
 
 
 def _family(name: str) -> str | None:
@@ -157,9 +163,7 @@ def _from_text(family: str, arguments: str, name: str) -> Named:
         key = key.strip().lower() if named else wanted[k % len(wanted)]
         if key in given or key not in wanted:
             raise usage
-        if re.search(r"[\w.)]\s+[\w.(]", text):
-            raise ValueError(f"{name}'s {key} has a space in place of an operator: {brief(text)}")
-        value = read_formula("".join(text.split()), f"{name}'s {key}")
+        value = read_formula(text, f"{name}'s {key}")
         # A mean may be negative, so only a parameter's place can say that a symbol is positive.
         given[key] = value.xreplace({s: Symbol(str(s), real=True) for s in value.free_symbols})
     if len(given) < len(wanted):
@@ -180,6 +184,10 @@ def _exact(family: str, *parameters: Any) -> Named:
 
 
 def _from_scipy(law: Any, name: str) -> Density:
+    if not hasattr(law, "dist"):
+        raise ValueError(
+            f"{name} must be a frozen distribution of one variable, such as norm(0, 1)"
+        )
     if not hasattr(law, "pdf"):
         raise ValueError(f"{name} is discrete: give its masses as a list")
     low, high = law.support()
@@ -218,12 +226,9 @@ def _from_formula(function: Any, name: str) -> Density:
         raise ValueError(f"{name} has several symbols: call the density's variable x")
     (x,) = variables
     support = Interval(0 if x.is_nonnegative else -S.Infinity, S.Infinity)
-    logarithm = sympy.expand_log(sympy.log(function.as_independent(x, as_Add=False)[1]), force=True)
-    logarithm = logarithm.replace(
-        lambda e: isinstance(e, sympy.log) and e.args[0].func == sympy.exp, lambda e: e.args[0].exp
-    )
-    if not function.has(Piecewise) and logarithm.is_polynomial(x) and not function.is_negative:
-        match sympy.Poly(logarithm, x).all_coeffs(), support.start:
+    scale, shape = sympy.powsimp(function).as_independent(x, as_Add=False)
+    if isinstance(shape, sympy.exp) and shape.exp.is_polynomial(x) and scale.is_positive:
+        match sympy.Poly(shape.exp, x).all_coeffs(), support.start:
             case [a, b, _], S.NegativeInfinity if a.is_negative:
                 return _exact("Normal", -b / (2 * a), sympy.sqrt(-1 / (2 * a)))
             case [a, _], 0 if a.is_negative:

@@ -18,6 +18,7 @@ lazy from mcoracle.proofs.explorer import plot as plots
 
 _SHOWN_PAIRS = 12
 _MOST_DIGITS = 8
+_LINE = r"\hline \rule{0pt}{3ex}"
 _NO_FORMULA = "no closed form known"
 
 
@@ -94,12 +95,12 @@ class Sheet:
         rows = [f"{name} & {formula}" for name, _, formula in self.laws]
         rows += [rf"& \text{{{self.proviso}}}"] if self.proviso else []
         for heading, section in self.sections.items():
-            rows.append(rf"\hline \textbf{{{heading}}} &")
+            rows.append(rf"{_LINE} \textbf{{{heading}}} &")
             rows += [f"{_label(row)} & {_row_latex(row)}" for row in section]
         notes = [rf"& \text{{{paper.prose(note)}}}" for note in self.notes]
         if self.condition is not None:
             notes.insert(0, rf"C = O \iff & {latex(self.condition)}")
-        rows += [rf"\hline {note}" if k == 0 else note for k, note in enumerate(notes)]
+        rows += [rf"{_LINE} {note}" if k == 0 else note for k, note in enumerate(notes)]
         body = " \\\\[1ex]\n".join(rows)
         return f"{opening}\n\\begin{{array}}{{ll}}\n{body}\n\\end{{array}}\n{closing}"
 

@@ -149,7 +149,8 @@ class Exploration(display.Report):
 
     def floats(self) -> dict[str, float]:
         first, second = (np.array(law, float) for law in (self.p, self.q))
-        found = self.quantities.estimates([*METHODS, "BC"], first, second)
+        exact = {name: self._quantity(name) for name in ("O", "C")}
+        found = exact | self.quantities.estimates(["G", "B", "I", "BC"], first, second)
         return {name: float(value) for name, value in (found | self.others).items()}
 
     def sheet(self) -> display.Sheet:

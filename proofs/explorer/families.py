@@ -15,26 +15,30 @@ type Forms = dict[str, Any]
 
 @dataclass(frozen=True)
 class Family:
-    """Its parameters' names, which of them may be negative, and its distribution in scipy."""
+    """Its parameters' names, how many of the first may be negative, and how scipy takes them."""
 
     parameters: tuple[str, ...]
-    signed: int  # So many of the first parameters.
-    frozen: Callable[..., Any]
+    signed: int
+    in_scipy: str
+    arguments: Callable[..., tuple[float, ...]] = lambda *same: same
+
+    def frozen(self, *values: float) -> Any:
+        return getattr(stats, self.in_scipy)(*self.arguments(*values))
 
 
 FAMILIES = {
-    "Normal": Family(("mean", "sd"), 1, lambda mean, sd: stats.norm(mean, sd)),
-    "LogNormal": Family(("mu", "sigma"), 1, lambda mu, sigma: stats.lognorm(sigma, 0, np.exp(mu))),
-    "Exponential": Family(("rate",), 0, lambda rate: stats.expon(0, 1 / rate)),
-    "Uniform": Family(("low", "high"), 2, lambda low, high: stats.uniform(low, high - low)),
-    "Gamma": Family(("shape", "scale"), 0, lambda shape, scale: stats.gamma(shape, 0, scale)),
-    "Beta": Family(("a", "b"), 0, lambda a, b: stats.beta(a, b)),
-    "Laplace": Family(("location", "scale"), 1, lambda at, scale: stats.laplace(at, scale)),
-    "Logistic": Family(("location", "scale"), 1, lambda at, scale: stats.logistic(at, scale)),
-    "Cauchy": Family(("location", "scale"), 1, lambda at, scale: stats.cauchy(at, scale)),
-    "StudentT": Family(("df",), 0, lambda df: stats.t(df)),
-    "ChiSquared": Family(("df",), 0, lambda df: stats.chi2(df)),
-    "Weibull": Family(("scale", "shape"), 0, lambda scale, k: stats.weibull_min(k, 0, scale)),
+    "Normal": Family(("mean", "sd"), 1, "norm"),
+    "LogNormal": Family(("mu", "sigma"), 1, "lognorm", lambda mu, sigma: (sigma, 0, np.exp(mu))),
+    "Exponential": Family(("rate",), 0, "expon", lambda rate: (0, 1 / rate)),
+    "Uniform": Family(("low", "high"), 2, "uniform", lambda low, high: (low, high - low)),
+    "Gamma": Family(("shape", "scale"), 0, "gamma", lambda shape, scale: (shape, 0, scale)),
+    "Beta": Family(("a", "b"), 0, "beta"),
+    "Laplace": Family(("location", "scale"), 1, "laplace"),
+    "Logistic": Family(("location", "scale"), 1, "logistic"),
+    "Cauchy": Family(("location", "scale"), 1, "cauchy"),
+    "StudentT": Family(("df",), 0, "t"),
+    "ChiSquared": Family(("df",), 0, "chi2"),
+    "Weibull": Family(("scale", "shape"), 0, "weibull_min", lambda scale, k: (k, 0, scale)),
 }
 
 
@@ -59,8 +63,8 @@ def _normal(m: Any, s: Any, n: Any, t: Any) -> Forms:
 
 
 def _exponential(a: Any, b: Any) -> Forms:
-    ratio = Min(a, b) / Max(a, b)
-    overlap = where(equal(a, b), 1, 1 - (1 - ratio) * ratio ** (ratio / (1 - ratio)))
+    r = b / a
+    overlap = S.One if r == 1 else where(equal(a, b), 1, 1 - Abs(1 - r) * r ** (r / (1 - r)))
     return {"C": 2 * Min(a, b) / (a + b), "O": overlap, "BC": 2 * sqrt(a * b) / (a + b)}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy import Dummy, Expr, Poly, Rational, S
-lazy from scipy.optimize import linprog
+lazy from scipy.optimize import linprog  # type: ignore[attr-defined]
 
 from mcoracle.proofs.explorer.algebra import Array
 from mcoracle.proofs.explorer.kernels import Kernel, Kernels, symbol
@@ -82,7 +82,7 @@ def cuts(kernels: Kernels, chosen: Sequence[Kernel], point: Point) -> Iterator[G
     sizes = abs(grid).max(axis=1)
     grid = grid[sizes > 0] / sizes[sizes > 0, None]
     sums = np.array([float(kernel.sums_to.xreplace(point)) for kernel in chosen])
-    deepest = linprog(sums, -grid, np.zeros(len(grid)), bounds=(-1, 1))
+    deepest = linprog(sums, -grid, np.zeros(len(grid)), bounds=(-1, 1))  # type: ignore[no-untyped-call]
     if not deepest.success or deepest.fun > -_SHALLOWEST_CUT:
         return
     # Between the points of the grid the deepest cut may fail, so the last guesses give way.

@@ -34,6 +34,7 @@ from mcoracle.proofs.explorer.deduction import (
 from mcoracle.proofs.explorer.guesses import Guess, Point, sum_of
 from mcoracle.proofs.explorer.kernels import (
     GIVEN,
+    Kernel,
     Kernels,
     facts_about_a_state,
     one_state,
@@ -158,7 +159,7 @@ class Prover:
             each for each in self._signed(polynomials) if sum_of(each[1]).xreplace(doubt.point) < 0
         )
 
-    def _selections(self) -> Iterator[tuple[Kernels, list[guesses.Kernel]]]:
+    def _selections(self) -> Iterator[tuple[Kernels, list[Kernel]]]:
         """Yield the kernels for a cut: first the few that depend on p/q alone."""
         two, one = self._families
         known = set(self._symbols)
@@ -250,7 +251,7 @@ class Prover:
         value = self.quantities.meaning(entry(name))
         facts = known_facts(self.quantities, [name], None) + [f for f in self.facts if f.lemma]
         step = follows(all_of(value >= 0, value <= 1), steps_of(facts), self._seconds)
-        return step and Fact((step,))
+        return Fact((step,)) if step else None
 
 
 def _negated(test: Term) -> Term:

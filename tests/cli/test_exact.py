@@ -188,3 +188,27 @@ def test_filter_names_the_rows_that_it_normalised():
 
 def test_the_model_may_be_an_option():
     assert document("filter", "--model", TWO_STATES) == document("filter", TWO_STATES)
+
+
+def test_schemes_are_shown_side_by_side():
+    found = document("resampling", "--weights", "0.62,0.28,0.1,0,0")
+    assert (found["scheme"], len(found["schemes"])) == ("multinomial", 7)
+    assert found["schemes"]["stratified"]["variance"][1] == "17/50"
+    assert "killing" not in document("resampling", "--weights", "1,2", "-n", "3")["schemes"]
+    both = ["resampling", "--weights", "1,1,1,1", "-n", "2", "--scheme", "systematic, multinomial"]
+    assert "1 0 1 0 1/2 1/8" in words(*both, "--law")
+
+
+def test_proposals_are_compared_in_a_model_with_symbols_and_names():
+    model = str(EXAMPLES / "proposals.toml")
+    found = document("filter", model)
+    assert list(found["proposals"]) == ["bootstrap", "given", "optimal"]
+    assert found["proposals"]["optimal"] == {"mean": found["normalizer"], "variance": "0"}
+    assert found["states"] == [["start"], ["left", "right"]]
+    assert "right: " in words("filter", model, "-n", "1", "--law")
+
+
+def test_a_missed_state_is_called_by_its_name():
+    model = Path(MISSING).read_text() + 'states = [["start"], ["left", "right"]]'
+    assert "never reaches right from start" in words("filter", model)
+    assert document("filter", model)["proposals"]["bootstrap"]["mean"] == "1"

@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from fractions import Fraction
@@ -108,7 +110,18 @@ def test_a_plot_without_matplotlib_names_the_extra(run, tmp_path, monkeypatch):
         (["explore", "--plot", "region.txt"], "png, svg, pdf"),
         (["explore", "--plot", "missing/region.png"], "cannot write"),
         (["explore", "--plot", "~no-such-user/region.png"], "cannot write"),
-        (["explore", "--p", "a,1", "--q", "1,2", "--plot", "r.png"], "give numbers"),
+        (["explore", "--p", "a,b", "--q", "1,2", "--plot", "r.png"], "give numbers"),
+        (["explore", "-p", "a,1", "-q", "1,2", "--plot", "r.png", "--over", "3"], "LOW:HIGH"),
+        (
+            ["explore", "-p", "a,1-a", "-q", "1,2", "--plot", "r.png", "--over", "2:3"],
+            "not both laws",
+        ),
+        (["explore", "--p", "Normal(0, 1)", "--q", "1,2"], "q must be a density too"),
+        (["explore", "--p", "Normall(0, 1)", "--q", "Normal(0, 1)"], "did you mean Normal"),
+        (["explore", "--claim", "C <= O", "--best", "k"], "the claim has no k"),
+        (["explore", "--claim", "C <= O", "--best", "c"], "is taken"),
+        (["explore", "--claim", "R <= C", "--rule", "s/(2 + s)"], "is no coupling"),
+        (["explore", "--best", "k"], "goes with --claim"),
     ],
 )
 def test_misuse_exits_with_2_and_names_its_cause(run, tmp_path, monkeypatch, arguments, cause):
@@ -116,3 +129,52 @@ def test_misuse_exits_with_2_and_names_its_cause(run, tmp_path, monkeypatch, arg
     code, out, err = run(*arguments)
     assert (code, out) == (2, "") and cause in err
     assert not list(tmp_path.iterdir())
+
+
+RULE = "R = (s + s^2)/(1 + s + s^2)"
+
+
+def test_a_rule_is_used_in_a_pair_and_in_a_claim(run):
+    pair = ["--p", "3,2,1", "--q", "1,2,3", "--candidates", 2]
+    claim = ["--claim", "R >= k*C", "--best", "k", "--timeout", 120]
+    code, out, _ = run("explore", "--rule", RULE, *pair, *claim, "--json")
+    document = json.loads(out)
+    assert (code, document["others"]) == (0, {"R": "881/1638", "C_2": "97/162"})
+    assert document["best"] == {"name": "k", "proved": "2/3", "refuted": "6667/10000"}
+    assert document["lemmas"][-1]["gives"] == "2 C ≤ 3 R"
+
+
+@pytest.mark.parametrize(("rule", "status"), [(RULE, 0), ("s/(2 + s)", 1)])
+def test_a_rule_alone_is_judged(run, rule, status):
+    code, out, _ = run("explore", "--rule", rule, "--json")
+    (found,) = json.loads(out)["rules"]
+    assert (code, found["is_coupling"], "witness" in found) == (status, not status, bool(status))
+
+
+def test_densities_have_the_keys_of_a_pair(run):
+    closed = json.loads(run("explore", "-p", "Normal(0, 1)", "-q", "normal(d, 1)", "--json")[1])
+    assert (closed["C"], closed["errors"]) == ("erfc(Abs(d)/2)", {})
+    found = json.loads(run("explore", "-p", "Gamma(2, 1)", "-q", "log-normal(0, 1)", "--json")[1])
+    assert round(float(found["O"]), 4) == 0.7433 and 0 < found["errors"]["O"] < 1e-6
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(run, tmp_path):
+    commands = [
+        ["prove"],
+        ["explore", "-p", "1-a,a,0", "-q", "0,β,1-β", "--rule", RULE],
+        ["explore", "-p", ",".join(map(str, range(1, 26))), "-q", "1," * 25],
+        ["explore", "-p", "Exponential(1)", "-q", "Exponential(lambda)"],
+        ["explore", "-p", "Cauchy(0, 1)", "-q", "Normal(0, 1)"],
+        ["explore", "--rule", "s/(2 + s)"],
+        ["explore", "--rule", RULE, "--claim", "R >= k*C", "--best", "k", "--timeout", 120],
+        ["explore", "--claim", "B < C or I == C", "--timeout", 120],
+    ]
+    body = "\n".join(run(*command, "--latex")[1] for command in commands)
+    assert body.isascii() and body.count(r"\paragraph") == len(catalogue.ENTRIES) + 2
+    (tmp_path / "all.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-draftmode", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:]

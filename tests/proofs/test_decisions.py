@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 import sys
 import time
@@ -10,16 +11,24 @@ import pytest
 
 from mcoracle import proofs, spec
 from mcoracle.proofs.core.evaluation import evaluate
-from mcoracle.proofs.explorer import descent, search, worker
+from mcoracle.proofs.core.terms import ProofError
+from mcoracle.proofs.explorer import deduction, search, worker
 from mcoracle.proofs.explorer.claims import parse
 from mcoracle.proofs.explorer.decision import Question
-from mcoracle.proofs.explorer.witnesses import Guess, Judge, after_copying, quantity
+from mcoracle.proofs.explorer.lemmas import Prover
+from mcoracle.proofs.explorer.quantities import CANDIDATES, Quantities
+from mcoracle.proofs.explorer.rule import read_rules
+from mcoracle.proofs.explorer.witnesses import Guess, Judge
 from mcoracle.proofs.theorems.pair import METHODS, PAIR, QUANTITIES
 from mcoracle.proofs.theorems.samples import random_law
 
+RULES = read_rules(["(s + s^2)/(1 + s + s^2)", "L = s/sqrt(1 + s^2)"])
+ALL = Quantities(RULES)
 
-def answer(claim, states=None, seconds=60):
-    return worker.answer(Question(claim, states, time.time() + seconds))
+
+def answer(claim, states=None, seconds=60, best=None):
+    *_, last = worker.answers(Question(claim, states, time.time() + seconds, RULES, best))
+    return last
 
 
 @pytest.mark.parametrize(
@@ -48,6 +57,94 @@ def answer(claim, states=None, seconds=60):
 def test_a_true_claim_is_proved_for_every_size(claim):
     decision = answer(claim)
     assert (decision.verdict, decision.scope, decision.witness) == ("proved", "every size", None)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "C >= BC^4/2",
+        "G (2 - C) >= BC^2",
+        "2 B - I <= BC^2",
+        "G == O iff C == O",
+        "B < C or I == C",
+        "BC == O iff C == O^2",
+        "C >= 1 - sqrt(1 - BC^4)",
+        "BC > 0 implies C > BC^4/2",
+        "BC >= 0.9 implies B >= 0.32",
+        "R <= C",
+        "R >= G^2/2",
+        "B <= R <= L",
+    ],
+)
+def test_a_lemma_is_found_and_its_theorem_is_true_at_random_exact_pairs(claim):
+    formula = Question(claim, None, 0, RULES).parsed()
+    found = Prover(ALL, ALL.mentioned(formula), None).by_lemmas(formula, 20)
+    assert found.lemmas and found.theorem.step.conclusion == ALL.meaning(formula)
+    assert found.theorem.step.hypotheses == set(PAIR.hypotheses)
+    for seed in range(8):
+        assert evaluate(found.theorem.step.conclusion, PAIR.sample(Random(seed), 1 + seed % 3))
+
+
+@pytest.mark.parametrize("claim", ["C >= BC^2", "R >= 0.667 C", "G == C iff C == O^2", "G <= BC^2"])
+def test_no_lemma_proves_a_false_claim(claim):
+    formula = Question(claim, None, 0, RULES).parsed()
+    assert Prover(ALL, ALL.mentioned(formula), None).by_lemmas(formula, 0.2) is None
+
+
+def test_the_answer_shows_the_lemma():
+    decision = answer("C >= BC^4/2")
+    (lemma,) = decision.lemmas
+    assert (lemma.states, lemma.gives, decision.theorems) == (("x", "y"), "BC⁴ ≤ 2 C", ())
+    assert lemma.formula in str(decision) and "r(x) = √(p(x) q(x))" in str(decision)
+
+
+def test_a_theorem_about_another_quantity_than_the_specs_is_not_reported(monkeypatch):
+    formula = parse("C <= O")
+    found = Prover(ALL, ["C", "O"], None).from_known(formula, 20)
+    monkeypatch.setattr(Quantities, "exact", lambda *_: F(1, 7))
+    with pytest.raises(ProofError, match="a proved claim fails"):
+        deduction.try_out(found, ALL, formula)
+
+
+@pytest.mark.parametrize(
+    ("claim", "low", "high"),
+    [("R >= k*C", F(2, 3), F(2, 3)), ("C >= O^k", 2, 2), ("O - G <= k", 0.171572, 0.1717)],
+)
+def test_the_best_constant_lies_between_a_proved_and_a_refuted_value(claim, low, high):
+    decision = answer(claim, best="k")
+    best, witness = decision.best, decision.witness
+    assert decision and low <= best.proved <= high and 0 < abs(best.refuted - best.proved) < 3e-4
+    values = {name: ALL.exact(name, witness.p, witness.q) for name in witness.values}
+    assert not evaluate(Question(claim, None, 0, RULES, "k").parsed(best.refuted), values)
+
+
+def test_a_constant_that_nothing_saves_has_no_proved_value():
+    decision = answer("C > k^2", best="k")
+    assert (decision.verdict, decision.best.proved) == ("unknown", None)
+
+
+def test_the_best_answer_so_far_outlives_the_time_limit(monkeypatch):
+    early, cut = (pickle.dumps(answer(claim)) for claim in ("C <= O", "C == O"))
+
+    def late(*_, **__):
+        raise subprocess.TimeoutExpired([], 1, early + cut[:-9])
+
+    monkeypatch.setattr(subprocess, "run", late)
+    assert proofs.decide("C <= k*O", best="k").theorems == ("A1",)
+
+
+def test_a_witness_may_need_dozens_of_states():
+    witness = answer("C <= 0.1 implies G <= 0.2").witness
+    assert len(witness.p) > 8
+    assert spec.coupling.douc(witness.p, witness.q).meeting_probability <= F(1, 10)
+    assert spec.coupling.gumbel(witness.p, witness.q).meeting_probability > F(1, 5)
+
+
+def test_candidates_can_be_named():
+    assert answer("O^2 <= C₂ <= O").verdict == "proved"
+    witness = answer("C_{3} <= G", 5).witness
+    exact = spec.coupling.douc(witness.p, witness.q, 3).meeting_probability
+    assert witness.values["C_3"] == str(exact)
 
 
 def test_a_proof_names_the_theorems_that_it_needs():
@@ -123,13 +220,13 @@ def test_a_radicand_must_be_non_negative_at_the_size_asked_about():
 
 
 def test_a_guess_that_the_spec_does_not_confirm_is_no_witness(monkeypatch):
-    monkeypatch.setattr(worker.deduction, "from_theorems", lambda *_: None)
+    monkeypatch.setattr(Prover, "from_known", lambda *_: None)
     monkeypatch.setattr(search, "candidates", lambda *_: [Guess([3, 2, 1], [1, 2, 3])])
     assert answer("C <= O", seconds=0).verdict == "unknown"
 
 
 def test_the_final_check_does_not_trust_the_shortcut_for_copies(monkeypatch):
-    judge = Judge(parse("I > 0"), None)
+    judge = Judge(parse("I > 0"), None, ALL)
     monkeypatch.setattr(judge, "_refutes", lambda _: True)
     assert judge.first([Guess([1], [1], 3)]) is None
 
@@ -138,15 +235,16 @@ def test_the_final_check_does_not_trust_the_shortcut_for_copies(monkeypatch):
 def test_the_searchs_shortcuts_agree_with_the_spec(seed):
     rng = Random(seed)
     p, q = random_law(rng, 4), random_law(rng, 4)
-    with np.errstate(invalid="ignore"):
-        estimates = after_copying(descent.quantities(np.array(p, float), np.array(q, float)), 3)
-    for name in QUANTITIES:
-        assert estimates[name] == pytest.approx(float(quantity(name, p * 3, q * 3)), abs=1e-14)
+    names = [*QUANTITIES, *CANDIDATES, "R", "L"]
+    estimates = ALL.estimates(names, np.array(p, float), np.array(q, float))
+    for name, value in ALL.estimates_after_copying(estimates, 3).items():
+        copies = 1 if name in CANDIDATES else 3
+        assert value == pytest.approx(float(ALL.exact(name, p * copies, q * copies)), abs=1e-14)
 
 
 def test_the_affinity_of_a_witness_is_the_one_that_the_theorems_speak_of():
     values = PAIR.witness()
-    assert evaluate(QUANTITIES["BC"](), values) == quantity("BC", values["p"], values["q"])
+    assert evaluate(QUANTITIES["BC"](), values) == ALL.exact("BC", values["p"], values["q"])
 
 
 def test_decide_answers_from_a_process_of_its_own():

@@ -107,3 +107,11 @@ def test_the_plot_marks_the_pair():
 def test_a_bad_or_oversized_pair_is_refused(p, q, cause):
     with pytest.raises(ValueError, match=cause):
         explore(p, q)
+
+
+def test_a_family_is_plotted_over_the_range_where_it_is_one():
+    pair = explore([1 - a, a, 0], [0, a, 1 - a], rules="M = min(1, s)")
+    curves = {line.get_label(): line.get_xydata()[1:].T for line in pair.plot().axes[0].lines}
+    at, douc = curves["C, Douc"]
+    assert at[-1] == 1 and douc == pytest.approx(at**2) and douc == pytest.approx(curves["M"][1])
+    assert pair.subs(a=0.5).meeting_probability == R(1, 4)

@@ -101,6 +101,7 @@ SPARE = {
     **dict.fromkeys(["A1", "A2-two-states", "A6"], {0, 1}),
     **dict.fromkeys(["A3", "A4", "independent"], {2, 3}),
     "overlap": {3},
+    "A9": {2},
 }
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sympy import Rational
+from sympy import Rational, Symbol
 
 from mcoracle.reading.model_file import model_text, read_model, read_model_file
 from mcoracle.spec import FeynmanKac
@@ -96,7 +96,7 @@ def test_a_malformed_model_gets_its_key_and_cause(text, old, new, cause):
 
 def test_rows_that_cannot_be_columns_are_normalised_and_named():
     text = "{version=1, initial=[1], transitions=[[[1, 1]], [[1, 3], [0.5, 0.5]]], potentials=%s}"
-    model, normalized = read_model_file(text % [[1], [1, 1], [1, 0]])
+    model, normalized, _ = read_model_file(text % [[1], [1, 1], [1, 0]])
     assert normalized == ["transitions[0][0]", "transitions[1][0]"]
     assert model.normalizer == Rational(3, 8)
 
@@ -193,3 +193,47 @@ def test_a_file_in_another_encoding_is_told_so(tmp_path, encoding):
 def test_keys_after_an_inline_table_are_not_dropped(after):
     with pytest.raises(ValueError, match="follows the closing brace"):
         read_model(f"{model_text(UMBRELLA)}\n{after}")
+
+
+def test_formulas_are_read_where_symbols_are_asked_for():
+    a, text = Symbol("a", positive=True), SHORT.replace("[0.7, 0.3]", '["a", "1 - a"]')
+    found = read_model_file(text, symbols=True)
+    assert (found.model.transitions[0][0], found.normalized) == ((a, 1 - a), [])
+    assert found.model.subs(a=0.7) == UMBRELLA == read_model(SHORT, symbols=True)
+    with pytest.raises(ValueError, match="must be a number"):
+        read_model(text)
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ('"exit()"', "or a formula"),
+        ('"a 1"', "or a formula"),
+        ("nan", "is NaN"),
+        ("-inf", "infinite"),
+        ("8e-9999", "for exponents"),
+    ],
+)
+def test_a_bad_entry_beside_symbols_gets_its_cause(entry, cause):
+    with pytest.raises(ValueError, match=rf"potentials\[1\]\[1\] .*{cause}"):
+        read_model(FULL.replace("0.8", entry), symbols=True)
+
+
+def test_states_are_named_once_or_at_each_time():
+    assert read_model_file(SHORT + 'states = ["rain", "sun"]').states == [["rain", "sun"]] * 3
+    by_time = [["a", "b"], ["c", "d"], ["e", "f"]]
+    assert read_model_file(f"{FULL}states = {by_time}").states == by_time
+
+
+@pytest.mark.parametrize(
+    ("states", "cause"),
+    [
+        ('["a"]', "has 1 names"),
+        ('["a", "a"]', "twice"),
+        ("2", "list of names"),
+        ('[["a", "b"]]', "3 times"),
+    ],
+)
+def test_names_that_do_not_fit_the_states_are_refused(states, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_model(f"{FULL}states = {states}")
