@@ -15,7 +15,15 @@ _SIGNS = {
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow"},
     **{"Σ": r"\sum", "⊗": r"\otimes", "×": r"\times", "≈": r"\approx", "±": r"\pm", "−": "-"},
     **{"⌊": r"\lfloor", "⌋": r"\rfloor", "{": r"\{", "}": r"\}", "Ẑ": r"\hat Z", "ₖ": "_k"},
-    **{"α": r"\alpha", "μ": r"\mu", "φ": r"\varphi", "Φ": r"\Phi", "…": r"\dots", ":": r"\colon"},
+    **{
+        "α": r"\alpha",
+        "μ": r"\mu",
+        "φ": r"\varphi",
+        "Φ": r"\Phi",
+        "…": r"\dots",
+        "·": r"\cdot",
+        ":": r"\colon",
+    },
 }
 _IN_A_ROW = 10
 _OPERATORS = ("min", "max", "erfc", "frac", "Var", "Cov")

@@ -22,6 +22,10 @@ lazy from mcoracle.proofs import paper
 lazy from mcoracle.proofs.explorer.rule import Rule, read_rules
 lazy from mcoracle.proofs.printing import Printer
 
+# A dataclass reads its annotations, which would load sympy for `--help`. It does not read these.
+type Rules = tuple[Rule, ...]
+type Exact = dict[str, Expr]
+
 DEFAULT_SECONDS = 20.0
 MAX_SECONDS = 86_400
 MAX_STATES = 1_000
@@ -36,7 +40,7 @@ class Witness:
     p: tuple[Fraction, ...]
     q: tuple[Fraction, ...]
     values: dict[str, str]
-    exact: dict[str, Expr] = field(default_factory=dict, repr=False, compare=False)
+    exact: Exact = field(default_factory=dict, repr=False, compare=False)
 
     def lines(self) -> list[str]:
         """Return the laws and the values, as text."""
@@ -106,7 +110,7 @@ class Decision:
     lemmas: tuple[Lemma, ...] = ()
     definitions: tuple[str, ...] = ()
     best: Best | None = None
-    rules: tuple[Rule, ...] = ()
+    rules: Rules = ()
     states: int | None = None
 
     def __str__(self) -> str:
@@ -147,7 +151,7 @@ class Question:
     claim: str
     states: int | None
     deadline: float
-    rules: tuple[Rule, ...] = ()
+    rules: Rules = ()
     best: str | None = None
 
     def parsed(self, constant: Fraction | None = _ANY_VALUE) -> Term:

@@ -127,7 +127,7 @@ def is_density(law: object) -> bool:
         call = _CALL.fullmatch(law)
         return bool(call and (_family(call[1]) or get_close_matches(call[1], FAMILIES, 1, 0.8)))
     is_formula = isinstance(law, Expr) and not law.is_Matrix and bool(law.free_symbols)
-    return is_formula or hasattr(law, "rvs")
+    return is_formula or hasattr(law, "pdf") or hasattr(law, "pmf")
 
 
 def _family(name: str) -> str | None:

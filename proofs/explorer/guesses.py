@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ type Point = Mapping[Any, Expr]  # A value for each quantity's symbol.
 
 _ROUNDING = 1e-10
 _SHALLOWEST_CUT = 1e-6
+_MOST_SECANTS = 4
 _DENOMINATORS = (2, 4, 12, 100, 10_000)
 
 
@@ -44,6 +45,19 @@ def tangents(kernels: Kernels, polynomial: Expr) -> Iterator[Guess]:
             constant = scale * reading - sum(a * factor for a, factor in factors.items())
             guess = {unknowns[a]: factor for a, factor in factors.items()} | {weight: constant}
             yield {k: f for k, value in guess.items() if (f := sympy.expand(value.xreplace(back)))}
+
+
+def secants(kernels: Kernels, polynomial: Expr) -> Iterator[Guess]:
+    """Yield the polynomial with one factor of each of its products replaced by its kernel."""
+    choices = []
+    for term in sympy.Add.make_args(polynomial):
+        factors = sorted(term.free_symbols, key=str) or [S.One]
+        choices.append([(kernel, term / a) for a in factors if (kernel := kernels.usual(a))])
+    for chosen in islice(product(*choices), _MOST_SECANTS):
+        guess: Guess = {}
+        for kernel, factor in chosen:
+            guess[kernel] = guess.get(kernel, S.Zero) + factor
+        yield guess
 
 
 def _readings(kernels: Kernels, polynomial: Expr) -> Iterator[tuple[Expr, dict[Dummy, Kernel]]]:

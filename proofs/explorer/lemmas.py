@@ -44,23 +44,27 @@ from mcoracle.proofs.explorer.kernels import (
 from mcoracle.proofs.explorer.quantities import Quantities
 from mcoracle.proofs.theorems.pair import pair_on
 
+_NEARLY_ZERO = 1e-100  # An irrational point is rounded.
 _ROUNDS_OF_TIME = 6  # A search may take as long as so many questions to z3.
+
+
+def _gaps(*inequalities: str) -> tuple[Expr, ...]:
+    return tuple(
+        as_sympy(edge.args[1] - edge.args[0]).expand() for edge in map(parse, inequalities)
+    )
+
 
 # Edges of the regions that the quantities fill, from which weaker claims of any shape follow. Like
 # the claim's own, each is only a guess until its lemma is proved.
-_EDGES = tuple(
-    as_sympy(edge.args[1] - edge.args[0])
-    for edge in map(
-        parse,
-        [
-            "BC^4 <= C (2 - C)",
-            "BC^4 <= 2 B - I",
-            "2 B - I <= BC^2",
-            "BC^2 <= G (2 - C)",
-            "(O - C)^2 <= (O - G) (2 - C)",
-        ],
-    )
+_EDGES = _gaps(
+    "BC^4 <= C (2 - C)",
+    "BC^4 <= 2 B - I",
+    "2 B - I <= BC^2",
+    "BC^2 <= G (2 - C)",
+    "(O - C)^2 <= (O - G) (2 - C)",
 )
+# Theorems whose case of equality says much about p and q.
+_TIGHT = _gaps("0 <= O", "0 <= I", "O^2 <= C", "C <= O", "O <= BC", "I <= C")
 
 
 @dataclass(frozen=True)
@@ -131,14 +135,14 @@ class Prover:
         """Try the claim's own tangents, then those of known edges, equalities, and flat cuts."""
         own = [*doubt.polynomials, *filter(None, map(_without_odd_powers, doubt.polynomials))]
         ruled = [a for a in self._symbols if str(a) in self.quantities.accepting]
-        edges = [*(e for a in ruled for e in (symbol("C") - a, a - symbol("I"))), *_EDGES]
-        edges = [edge for edge in edges if edge.free_symbols <= set(self._symbols)]
-        for polynomials, case in ((own, ()), (edges, ()), (own, doubt.case)):
+        ranges = [edge for a in ruled for edge in (symbol("C") - a, a - symbol("I"))]
+        for polynomials, case in ((own, ()), ([*ranges, *_EDGES], ()), (own, doubt.case)):
             for kernels, guess in self._against(doubt, polynomials):
                 if guesses.seems_true(kernels, guess, doubt.point):
                     yield self._fact(kernels, guess, case)
-        if zeros := list(self._zeros(doubt)):
-            for kernels, guess in self._against(doubt, [*own, *map(symbol, "COI")]):
+        simple = list(dict.fromkeys([*doubt.polynomials, *ranges, *_TIGHT]))
+        if zeros := list(self._zeros(doubt, simple)):
+            for kernels, guess in self._against(doubt, simple):
                 yield self._fact(kernels, guess, doubt.case, zeros)
         for kernels, chosen in self._selections():
             for guess in guesses.cuts(kernels, chosen, doubt.point):
@@ -147,7 +151,11 @@ class Prover:
     def _signed(self, polynomials: Sequence[Expr]) -> Iterator[tuple[Kernels, Guess]]:
         for polynomial in polynomials:
             for kernels in self._families if polynomial.free_symbols <= set(self._symbols) else ():
-                for guess in guesses.tangents(kernels, polynomial):
+                found = [
+                    *guesses.tangents(kernels, polynomial),
+                    *guesses.secants(kernels, polynomial),
+                ]
+                for guess in {frozenset(guess.items()): guess for guess in found}.values():
                     yield kernels, guess
                     yield kernels, {kernel: -factor for kernel, factor in guess.items()}
 
@@ -175,10 +183,12 @@ class Prover:
         yield one, [k for k in one.members if k.sums_to.free_symbols <= known - {symbol("I")}]
         yield two, usable
 
-    def _zeros(self, doubt: _Doubt) -> Iterator[Fact]:
+    def _zeros(self, doubt: _Doubt, polynomials: Sequence[Expr]) -> Iterator[Fact]:
         """Yield that a lemma is an equality at all states, as in this case its sum is zero."""
         supposed = list(map(rules.assume, doubt.case))
-        for kernels, guess in self._signed(doubt.polynomials):
+        for kernels, guess in self._signed(polynomials):
+            if abs(sum_of(guess).xreplace(doubt.point)) > _NEARLY_ZERO:
+                continue
             is_zero = equal(kernels.meaning(sum_of(guess)), 0)
 
             def zero(facts: Sequence[Fact], goal: Term = is_zero) -> Step | None:

@@ -5,6 +5,7 @@ size, so the change on joining neighbouring cells estimates the error, and gener
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from mcoracle.proofs.explorer.quantities import Quantities
 
 _LEVELS = np.unique([*(1 / (1 + np.exp(np.linspace(0, 36, 300)))), *np.linspace(0, 0.5, 300)[1:]])
 _NEAR = 10 ** -np.linspace(0, 15, 151)
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _JOINED = 4
 _PAIRED_CELLS = 1_200  # For a quantity that costs a step for each pair of cells.
 _ROUNDING = 1e-12
@@ -41,10 +41,14 @@ def from_distribution(law: Any) -> Cells:
     """Return the cells of a frozen scipy distribution."""
 
     def masses(edges: Array) -> Array:
-        # Far to the right, the distribution function has no digits left.
-        below, above = law.cdf(edges), law.sf(edges)
-        inner = np.where(below[1:] < 0.5, np.diff(below), -np.diff(above))
-        return np.concatenate([below[:1], np.maximum(inner, 0), above[-1:]])
+        # A distribution function can be slow, so it is asked only where the density is rough.
+        inner, rougher = _gauss(law.pdf, edges), _gauss(law.pdf, edges, nodes=3)
+        (rough,) = np.nonzero(~(abs(inner - rougher) < 1e-9 * np.minimum(inner, 1) + 1e-18))
+        left, right = edges[rough], edges[rough + 1]
+        # Far to the right, it has no digits left.
+        below, above = law.cdf(right) - law.cdf(left), law.sf(left) - law.sf(right)
+        inner[rough] = np.where(right < law.median(), below, above)
+        return np.maximum([law.cdf(edges[0]), *inner, law.sf(edges[-1])], 0)
 
     with np.errstate(all="ignore"):
         return Cells(np.append(law.ppf(_LEVELS), law.isf(_LEVELS)), np.array(law.support()), masses)
@@ -55,21 +59,23 @@ def from_formula(function: Expr, x: Symbol, support: Interval) -> Cells:
     compiled = sympy.lambdify(x, function, "scipy")
     low, high = float(support.start), float(support.end)
     tests = [test.lhs - test.rhs for test in function.atoms(Relational)]
-    lines = (sympy.Poly(test, x) for test in tests if test.has(x) and test.is_polynomial(x))
-    jumps = np.array([low, high, *(float(r) for line in lines for r in line.nroots() if r.is_real)])
+    jumps = np.array([low, high, *_zeros(tests, x)])
+    # A narrow peak far from 0 would slip through any grid, but a part such as x − 300 betrays it.
+    sums = function.atoms(sympy.Add)
+    centres = np.array(_zeros([*sums, *(part.diff(x) for part in sums)], x))
 
-    def unscaled(edges: Array) -> Array:
-        half = np.diff(edges)[:, None] / 2
-        points = edges[:-1, None] + half * (1 + _NODES)
-        with np.errstate(all="ignore"):
-            heights = np.where((low < points) & (points < high), compiled(points), 0)
-        if np.iscomplexobj(heights) or np.any(heights < 0):
+    def heights(points: Array) -> Array:
+        found = np.where((low < points) & (points < high), compiled(points), 0)
+        if np.iscomplexobj(found) or np.any(found < 0):
             raise ValueError(f"{function} is no density: it is negative or complex somewhere")
         # A product such as x² exp(−x) is ∞ × 0 far out, and a pole may be hit exactly.
-        return np.where(np.isfinite(heights), heights * half, 0) @ _WEIGHTS
+        return np.where(np.isfinite(found), found, 0)
 
+    unscaled = partial(_gauss, heights)
     reach = np.logspace(-30, 30, 12_001)
-    edges = _inside(np.concatenate([-reach, reach, _around(jumps, 1)]), low, high)
+    edges = _inside(
+        np.concatenate([-reach, reach, _around(jumps, 1), _around(centres, 1e4)]), low, high
+    )
     for _ in range(40):
         found = unscaled(edges)
         if not np.any(heavy := found > found.sum() / 2_000):
@@ -86,6 +92,21 @@ def from_formula(function: Expr, x: Symbol, support: Interval) -> Cells:
     return Cells(
         np.union1d(edges[kept], edges[kept + 1]), jumps, lambda at: np.pad(unscaled(at), 1) / whole
     )
+
+
+def _gauss(density: Callable[[Array], Array], edges: Array, nodes: int = 6) -> Array:
+    """Return the integral between each two edges, by Gauss's rule."""
+    places, weights = np.polynomial.legendre.leggauss(nodes)
+    half = np.diff(edges)[:, None] / 2
+    with np.errstate(all="ignore"):
+        return (density(edges[:-1, None] + half * (1 + places)) * half) @ weights
+
+
+def _zeros(parts: Iterable[Expr], x: Symbol) -> list[float]:
+    """Return the real zeros of those parts that are polynomials."""
+    polynomials = (sympy.Poly(part, x) for part in parts if part.has(x) and part.is_polynomial(x))
+    roots = (root for each in polynomials for root in np.roots(np.array(each.all_coeffs(), float)))
+    return [root.real for root in roots if not root.imag]
 
 
 def _around(jumps: Array, scale: float) -> Array:
@@ -113,9 +134,8 @@ def integrate(
     with np.errstate(all="ignore"):
         pair = np.array([first.masses(edges), second.masses(edges)])
     # Joining cells says nothing of mass that was missed, or that floating point cannot split.
-    lumps = np.sqrt(pair[0] * pair[1])[
-        np.r_[True, np.diff(edges) <= 4 * np.spacing(abs(edges[1:])) + 1e-300, True]
-    ]
+    unsplit = np.diff(edges) <= 4 * np.spacing(abs(edges[1:])) + 1e-300
+    lumps = np.sqrt(pair[0] * pair[1])[np.r_[True, unsplit, True]]
     unseen = abs(pair.sum(axis=1) - 1).sum() + 2 * lumps.sum() + _ROUNDING
     estimates = {}
     for name in names:

@@ -68,6 +68,7 @@ def test_a_true_claim_is_proved_for_every_size(claim):
         "G == O iff C == O",
         "B < C or I == C",
         "BC == O iff C == O^2",
+        "G == O/(2 - O) iff C == O^2",
         "C >= 1 - sqrt(1 - BC^4)",
         "BC > 0 implies C > BC^4/2",
         "BC >= 0.9 implies B >= 0.32",

@@ -162,3 +162,8 @@ def test_a_pair_is_plotted_against_its_parameter():
 def test_a_bad_density_gets_its_cause(law, cause):
     with pytest.raises(ValueError, match=cause):
         str(explore(law, "Cauchy(0, 1)"))
+
+
+def test_a_narrow_peak_far_from_the_rest_is_found():
+    pair = explore(sympy.exp(-(x**2) / 2) + 10 * sympy.exp(-50 * (x - 30_000) ** 2), "N(0, 1)")
+    assert abs(pair.overlap - 0.5) <= pair.errors["O"] < 1e-6
