@@ -5,7 +5,7 @@ from functools import cache
 from reprlib import repr as brief
 from typing import Any
 
-from sympy import Expr, Lambda
+from sympy import Expr, Float, Lambda
 
 from mcoracle.spec.inputs import number
 from mcoracle.spec.scalars import Scalar, equal, expression, is_symbolic, tidy, where
@@ -14,7 +14,7 @@ from mcoracle.spec.scalars import Scalar, equal, expression, is_symbolic, tidy, 
 def acceptance(g: Callable[[Any], Any] | Expr) -> Callable[[Scalar, Scalar], Scalar]:
     """Return (a, b) ↦ a g(b/a), which is 0 where a or b is. It refuses a g that is no coupling."""
     if isinstance(g, Expr) and not isinstance(g, Lambda) and len(g.free_symbols) <= 1:
-        formula = g
+        formula = expression(number(g, "the rule"))
         return acceptance(lambda s: formula.xreplace(dict.fromkeys(formula.free_symbols, s)))
     if not callable(g):
         raise ValueError(f"a rule is a function of s or a formula in one symbol, not {brief(g)}")
@@ -22,7 +22,14 @@ def acceptance(g: Callable[[Any], Any] | Expr) -> Callable[[Scalar, Scalar], Sca
 
     def at(s: Expr) -> Expr:
         value = rule(s)
-        if isinstance(value, float) and not value.is_integer():
+        inexact = (
+            value.atoms(Float)
+            if isinstance(value, Expr)
+            else {value}
+            if isinstance(value, float)
+            else ()
+        )
+        if any(part % 1 for part in inexact):
             raise ValueError(f"the rule gives the float {value} at s = {s}: compute it exactly")
         return expression(number(value, f"the rule at s = {s}"))
 

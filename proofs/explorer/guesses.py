@@ -51,7 +51,7 @@ def secants(kernels: Kernels, polynomial: Expr) -> Iterator[Guess]:
     """Yield the polynomial with one factor of each of its products replaced by its kernel."""
     choices = []
     for term in sympy.Add.make_args(polynomial):
-        factors = sorted(term.free_symbols, key=str) or [S.One]
+        factors: list[Any] = sorted(term.free_symbols, key=str) or [S.One]
         choices.append([(kernel, term / a) for a in factors if (kernel := kernels.usual(a))])
     for chosen in islice(product(*choices), _MOST_SECANTS):
         guess: Guess = {}

@@ -11,7 +11,7 @@ PAIRS = [([3, 2, 1], [1, 2, 3]), ([1, 1, 0, 0], [0, 2, 1, 0]), ([1], [1])]
 @pytest.mark.parametrize("pair", PAIRS)
 def test_the_named_rules_are_special_cases(pair):
     assert coupling.by_rule(*pair, lambda s: min(1, s)).joint == coupling.douc(*pair).joint
-    assert coupling.by_rule(*pair, s / (1 + s)).joint == coupling.barker(*pair).joint
+    assert coupling.by_rule(*pair, 1.0 * s / (1 + s)).joint == coupling.barker(*pair).joint
     assert coupling.by_rule(*pair, lambda _: 0).joint == coupling.independent(*pair).joint
 
 
@@ -34,6 +34,7 @@ def test_a_symbolic_pair_specialises(at):
         (lambda s: s / (2 + s), r"no coupling.*s g\(1/s\)"),
         (lambda s: 1 + s, "no coupling.*not a chance"),
         (lambda s: float(s / (1 + s)), "compute it exactly"),
+        (lambda s: 0.1 * min(1, s), "compute it exactly"),
         ("s/(1 + s)", "a function of s"),
     ],
 )
