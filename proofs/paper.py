@@ -11,19 +11,13 @@ lazy from mcoracle.proofs.explorer.decision import Decision, Witness
 lazy from mcoracle.proofs.explorer.rule import Rule
 lazy from mcoracle.spec.results import latex
 
-_SIGNS = {
-    **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow"},
-    **{"Σ": r"\sum", "⊗": r"\otimes", "×": r"\times", "≈": r"\approx", "±": r"\pm", "−": "-"},
-    **{"⌊": r"\lfloor", "⌋": r"\rfloor", "{": r"\{", "}": r"\}", "Ẑ": r"\hat Z", "ₖ": "_k"},
-    **{
-        "α": r"\alpha",
-        "μ": r"\mu",
-        "φ": r"\varphi",
-        "Φ": r"\Phi",
-        "…": r"\dots",
-        "·": r"\cdot",
-        ":": r"\colon",
-    },
+_SIGNS = {"−": "-", "ₖ": "_k", "Ẑ": r"\hat Z", "{": r"\{", "}": r"\}"} | {
+    entry[0]: f"\\{entry[1:]}"
+    for entry in re.findall(
+        r"\S+",
+        "≤le ≥ge ≠ne ⇒Rightarrow ⇔Leftrightarrow Σsum ⊗otimes ×times ·cdot ≈approx ±pm ⌊lfloor "
+        "⌋rfloor αalpha μmu φvarphi ΦPhi …dots :colon",
+    )
 }
 _IN_A_ROW = 10
 _OPERATORS = ("min", "max", "erfc", "frac", "Var", "Cov")
@@ -147,10 +141,12 @@ def proof(record: Record) -> str:
     is_theorem = bool(record.definitions)
     given = _inline(record.hypotheses) if is_theorem else prose(record.hypotheses[0])
     steps = (rf"${formula(step.formula)}$ \quad ({prose(step.reason)})" for step in record.steps)
-    lines += [f"Checked: {prose(record.scope)}.", "", f"Given {given}."]
+    lines += [f"Checked: {prose(record.scope)}.", "", rf"{{\raggedright Given {given}.\par}}"]
     if is_theorem:
         lines += [*_definitions(record.definitions), "Then", _items("enumerate", steps)]
-        return "\n".join([*lines, f"Therefore {_inline(record.conclusions)}."])
+        return "\n".join(
+            [*lines, rf"{{\raggedright Therefore {_inline(record.conclusions)}.\par}}"]
+        )
     return "\n".join([*lines, _items("itemize", (prose(step.formula) for step in record.steps))])
 
 

@@ -81,7 +81,9 @@ class Printer:
                 base, exponent = show(a, _ATOM), str(term.value)
                 if exponent.isdigit():
                     return base + exponent.translate(_RAISED), 8
-                return f"√{base}" if exponent == "1/2" else f"{base}^({exponent})", 8
+                if exponent != "1/2":
+                    return f"{base}^({exponent})", 8
+                return f"√({show(a)})" if a.op == "if" else f"√{base}", 8
             case "not", (a,):
                 if a.op == "implies" and a.args[1].op == "not":  # The parser's "and".
                     return self._spelled(a.args[0] & a.args[1].args[0], outer)
@@ -96,6 +98,8 @@ class Printer:
         left, right = term.args
         if term.op in _TURNED and left.op == "number":
             text, left, right = _TURNED[term.op], right, left
+        if term.op == "*" and left.op == "/":  # a/b c could be read either way.
+            return show(left, _ATOM) + text + show(right, strength + 1), strength
         if term.op in "+-" and right.op == "number" and right.value < 0:
             return f"{show(left, strength)}{text}({show(right)})", strength
         return show(left, strength + (strength < 2)) + text + show(right, strength + 1), strength

@@ -27,12 +27,7 @@ def draw(path: Path, paint: Callable[[Figure], None]) -> None:
 
 
 def _figure(paint: Callable[[Figure], None]) -> Figure:
-    try:
-        figure = Figure(layout="constrained")
-    except ImportError:
-        raise ValueError(
-            '--plot needs matplotlib: in the clone of mcoracle, run pip install ".[plot]"'
-        ) from None
+    figure = Figure(layout="constrained")
     paint(figure)
     return figure
 

@@ -89,7 +89,6 @@ def test_the_plot_has_the_type_of_its_name(run, tmp_path, name, start):
 
 
 def test_a_plot_without_matplotlib_names_the_extra(run, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "mcoracle.proofs.explorer.plot", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     code, _, err = run("explore", "--plot", tmp_path / "r.png")
     assert code == 2 and 'pip install ".[plot]"' in err

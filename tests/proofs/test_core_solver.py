@@ -130,7 +130,7 @@ def test_the_time_limit_reaches_z3_and_is_never_zero(monkeypatch, seconds, milli
     options = {}
     monkeypatch.setattr(z3.Solver, "set", lambda _, **given: options.update(given))
     rules.pointwise(a <= a, seconds=seconds)
-    assert options == {"timeout": milliseconds}
+    assert options == {"timeout": milliseconds, "ctrl_c": False}
 
 
 small = st.fractions(-3, 3, max_denominator=3)

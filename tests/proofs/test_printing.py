@@ -16,6 +16,8 @@ a, b, c = map(entry, "abc")
         (number(-1) ** 2, "(−1)²"),
         (a * -2, "a (−2)"),
         (a - -2, "a − (−2)"),
+        (a / b * c, "(a/b) c"),
+        (root(absolute(a)), "√(|a|)"),
         (a - b - c, "a − b − c"),
         (a - (b - c), "a − (b − c)"),
         (a / (b * c), "a/(b c)"),
