@@ -1,7 +1,6 @@
 """Terms as text that a probabilist reads."""
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import partial
 
 from mcoracle.proofs.core.terms import BINDERS, Term, number
@@ -23,6 +22,7 @@ _INFIX = {
 }
 _TURNED = {"<=": " ≥ ", "<": " > "}
 _SUM, _ATOM = 6, 9
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Printer:
@@ -69,7 +69,8 @@ class Printer:
             return f"for all {x.name}: {show(body)}", 0
         match term.op, term.args:
             case "number", _:
-                return str(term.value), _ATOM if term.value.denominator == 1 else _SUM
+                plain = term.value.denominator == 1 and term.value >= 0
+                return str(term.value).replace("-", "−"), _ATOM if plain else _SUM
             case "entry", at if at:
                 return f"{term.name}({', '.join(map(show, at))})", _ATOM
             case "entry" | "size" | "index", _:
@@ -77,18 +78,30 @@ class Printer:
             case "floor", (a,):
                 return f"⌊{show(a)}⌋", _ATOM
             case "power", (a,):
-                forms = {Fraction(1, 2): "√{}", Fraction(2): "{}²"}
-                return forms.get(term.value, f"{{}}^({term.value})").format(show(a, _ATOM)), 8
+                base, exponent = show(a, _ATOM), str(term.value)
+                if exponent.isdigit():
+                    return base + exponent.translate(_RAISED), 8
+                if exponent != "1/2":
+                    return f"{base}^({exponent})", 8
+                return f"√({show(a)})" if a.op == "if" else f"√{base}", 8
             case "not", (a,):
+                if a.op == "implies" and a.args[1].op == "not":  # The parser's "and".
+                    return self._spelled(a.args[0] & a.args[1].args[0], outer)
                 if a.op == "=":
                     return " ≠ ".join(map(show, a.args)), _INFIX["="][1]
                 return f"not {show(a, _ATOM)}", _INFIX["="][1]
+            case "implies", (a, b) if a.op == "not" and a.args[0].op != "=":  # The parser's "or".
+                return self._spelled(a.args[0] | b, outer)
             case "if", _:
                 return _choice(term, show)
         text, strength = _INFIX[term.op]
         left, right = term.args
         if term.op in _TURNED and left.op == "number":
             text, left, right = _TURNED[term.op], right, left
+        if term.op == "*" and left.op == "/":  # a/b c could be read either way.
+            return show(left, _ATOM) + text + show(right, strength + 1), strength
+        if term.op in "+-" and right.op == "number" and right.value < 0:
+            return f"{show(left, strength)}{text}({show(right)})", strength
         return show(left, strength + (strength < 2)) + text + show(right, strength + 1), strength
 
 
