@@ -60,12 +60,17 @@ def check_coupling(
     method: str | None = None,
     *,
     candidates: int | None = None,
+    rule: str | None = None,
     p: Vector | None = None,
     q: Vector | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Check `fn(p, q, rng)`, which returns x ~ p and y ~ q, and claims `method` if given."""
-    return check("coupling", fn, method=method, candidates=candidates, p=p, q=q, **options)
+    """Check `fn(p, q, rng)`, which returns x ~ p and y ~ q, and claims `method` if given.
+
+    `rule`, a formula in s, claims Douc's coupling with that chance of accepting.
+    """
+    claim = {"method": method, "candidates": candidates, "rule": rule}
+    return check("coupling", fn, **claim, p=p, q=q, **options)
 
 
 def check_filter(

@@ -21,6 +21,7 @@ from mcoracle.reading.names import choose
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.inputs import positive_integer
 from mcoracle.spec.limits import require_at_most
+lazy from mcoracle.proofs.explorer.rule import read_rule
 lazy from mcoracle.reading.model_file import read_model
 lazy from mcoracle.reading.weights import read_weights
 
@@ -83,8 +84,14 @@ def _case(family: Family, given: dict[str, Any]) -> Case | None:
     return ConditionalCase(model, n)
 
 
-def _claimed(family: Family, claim: str | None, candidates: object) -> list[Hypothesis]:
+def _claimed(
+    family: Family, claim: str | None, candidates: object, rule: str | None
+) -> list[Hypothesis]:
     name = claim if claim is None else choose(claim, family.laws, str(family.claim_option))
+    if rule is not None:
+        if "douc" not in family.laws or name not in (None, "douc") or candidates is not None:
+            raise ValueError("a rule applies only to the method douc, with one candidate")
+        return [Hypothesis("douc", rule=read_rule(rule))]
     if candidates is None:
         return [] if name is None else list(family.laws[name])
     if name != "douc":
@@ -105,7 +112,8 @@ def request(family_name: str, **options: Any) -> Request:
     given = {key: value for key, value in options.items() if value is not None}
     inputs = {name: given.pop(name) for name in family.inputs if name in given and name != "path"}
     claim = given.pop(str(family.claim_option), None)
-    claimed = _claimed(family, claim, given.pop("candidates", None))
+    rule = given.pop("rule", None)
+    claimed = _claimed(family, claim, given.pop("candidates", None), rule)
     dtype = _dtype(given.pop("dtype")) if "dtype" in given else None
     draws = positive_integer(given.pop("draws"), "draws") if "draws" in given else None
     require_at_most(draws or 0, MOST_DRAWS, "draws", "use fewer")
@@ -118,6 +126,7 @@ def request(family_name: str, **options: Any) -> Request:
     settings = {
         str(family.claim_option): claimed and claimed[0].name,
         "candidates": claimed and claimed[0].candidates > 1 and claimed[0].candidates,
+        "rule": rule,
         "dtype": dtype,
         "draws": draws,
         "seed": seed,

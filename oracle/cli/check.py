@@ -150,6 +150,9 @@ def coupling(
     command: Command = None,
     method: Annotated[str | None, _option("--method", f"What it claims to be: {METHODS}.")] = None,
     candidates: Annotated[int | None, _option("--candidates", "K, for the method douc.")] = None,
+    rule: Annotated[
+        str | None, _option("--rule", "Claim douc with this chance of accepting, a formula in s.")
+    ] = None,
     p: Annotated[
         str | None, typer.Option("--p", "-p", help="With --q, check this pair alone.")
     ] = None,

@@ -35,9 +35,12 @@ class Hypothesis(NamedTuple):
     name: str
     order: str = ""
     candidates: int = 1
+    rule: Callable[[Any], Any] | None = None  # the chance g(s) of accepting, in Douc's coupling
 
     def __str__(self) -> str:
         """Name it. The direction of a sort is left out: most laws are the same in reverse."""
+        if self.rule:
+            return f"{self.name} with the rule {self.rule}"
         if self.candidates > 1:
             return f"{self.name} with {self.candidates} candidates"
         return f"{self.name} after sorting by weight" if self.order else self.name

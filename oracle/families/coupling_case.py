@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
+from sympy import Expr, Rational
 
 from mcoracle.families.case import Call, Case, Hypothesis, Mask, Pilot, index_faults
 from mcoracle.families.distribution import FEW, Distribution, fraction
@@ -20,6 +22,11 @@ _MOST_STATES = {"douc": 5_000, "maximal": 5_000, "independent": 5_000, "barker":
 def _meets(rows: Rows) -> Rows:
     meets: Rows = rows[:, :1] == rows[:, 1:]
     return meets
+
+
+def _rational(chance: Expr) -> Fraction:
+    """Return it as it is or, if a rule's root has made it irrational, to far within rounding."""
+    return fraction(chance if chance.is_Rational else Rational(chance.evalf(40)))
 
 
 @dataclass(frozen=True)
@@ -99,11 +106,12 @@ class CouplingCase(Case):
         return replace(self, grouped=True)
 
     def laws(self, hypothesis: Hypothesis) -> Iterable[Claims] | None:
-        if self.width > _MOST_STATES[hypothesis.name] or (
-            self.width > FEW and hypothesis.candidates > 1
-        ):
+        is_varied = hypothesis.rule or hypothesis.candidates > 1
+        if self.width > (FEW if is_varied else _MOST_STATES[hypothesis.name]):
             return None
-        if hypothesis.candidates > 1:
+        if hypothesis.rule:
+            exact = coupling.by_rule(self.p.masses, self.q.masses, hypothesis.rule)
+        elif hypothesis.candidates > 1:
             exact = coupling.douc(self.p.masses, self.q.masses, hypothesis.candidates)
         else:
             exact = coupling.METHODS[hypothesis.name](self.p.masses, self.q.masses)
@@ -112,5 +120,5 @@ class CouplingCase(Case):
             meeting = Mean("x = y", "P(x = y)", fraction(exact.meeting_probability))
             part = "" if hypothesis.name == "maximal" else "the meeting probability"
             return [Claims([meeting], _meets, 1, self.allowance, part=part)]
-        law = {cell: fraction(chance) for cell, chance in sorted(exact.joint.todok().items())}
+        law = {cell: _rational(chance) for cell, chance in sorted(exact.joint.todok().items())}
         return [law_claims(law, "(x, y)", self.allowance)]

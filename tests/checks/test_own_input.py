@@ -1,6 +1,7 @@
 """A user's own weights, pair or model, and the options of a check."""
 
 import functools
+import math
 import random
 from fractions import Fraction
 
@@ -10,7 +11,7 @@ import pytest
 from zoo import faulty_resamplers as faulty
 from zoo import right_resamplers as right
 from zoo.right_conditional_filters import conditional_multinomial
-from zoo.right_couplings import douc
+from zoo.right_couplings import barker, douc, swap_test
 from zoo.right_filters import guided_stratified
 
 from mcoracle import check_conditional_filter, check_coupling, check_filter, check_resampler, impl
@@ -149,3 +150,29 @@ def test_a_replay_keeps_the_keywords_of_a_partial_or_else_names_no_function():
 
 def tempered(weights, n, rng, power=1):
     return right.systematic(weights ** float(power), n, rng)
+
+
+@pytest.mark.parametrize(
+    ("rule", "chance"),
+    [
+        ("R = (s + s^2)/(1 + s + s^2)", lambda a, b: (a * b + a * a) / (b * b + a * b + a * a)),
+        ("s/sqrt(1 + s^2)", lambda a, b: a / math.hypot(a, b)),
+    ],
+)
+def test_a_coupling_may_claim_an_acceptance_rule(rule, chance):
+    def own(p, q, rng):
+        return swap_test(p, q, rng, chance)
+
+    claim = {"rule": rule, "p": [3, 2, 1], "q": [1, 2, 3]}
+    right, other = (check_coupling(function, **claim)["law"] for function in (own, barker))
+    assert (right.verdict, right.evidence, other.verdict) == ("pass", "exact", "fail")
+    assert rule in other.findings[0].replay
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [({"rule": "s/(2 + s)"}, "no coupling"), ({"rule": "s/(1 + s)", "method": "gumbel"}, "douc")],
+)
+def test_a_rule_that_cannot_be_claimed_is_a_misuse(claim, cause):
+    with pytest.raises(ValueError, match=cause):
+        check_coupling(barker, **claim)
