@@ -24,6 +24,7 @@ from mcoracle.subjects.subject import Result, Results, Subject
 from mcoracle.subjects.targets import load
 from mcoracle.text import message_of
 from mcoracle.tracing import Law
+from mcoracle.tracing.listening import aside
 
 _SECONDS_BETWEEN_BEATS = 0.05
 
@@ -42,6 +43,7 @@ class _Owner:
         self._line.write(packed((kind, content)) + b"\n")
         self._line.flush()
 
+    @aside
     def beat(self) -> None:
         if (now := monotonic()) > self._next_beat:
             self._next_beat = now + _SECONDS_BETWEEN_BEATS

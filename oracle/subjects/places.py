@@ -4,9 +4,12 @@ import sys
 from pathlib import PurePath
 from traceback import walk_tb
 
+from mcoracle.tracing.listening import aside
+
 _NOT_ITS_OWN = {"mcoracle", "numpy", "scipy", "numba", "jax", *sys.stdlib_module_names}
 
 
+@aside
 def note_place(error: Exception) -> None:
     """Add the innermost such line as a note, which outlives the traceback."""
     own = [

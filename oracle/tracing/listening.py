@@ -2,9 +2,9 @@
 
 import _random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
 from sys import monitoring
 from threading import get_ident
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
@@ -30,11 +30,27 @@ _OUTSIDE = (
 )
 # Python code whose own calls cannot reach a program's result.
 _UNWATCHED = ("mcoracle.tracing.", "numpy.", "numba.", "llvmlite.", "logging.", "_py_warnings.")
+_CALLING_THE_PROGRAM = ("mcoracle.tracing.search.", "mcoracle.tracing.tracer.")
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, _random.Random)
 _TOOL_IDS = (4, 3, 2, 5, 0, 1)  # those with no customary owner come first
 # By address, while listening: code whose calls are judged, and functions found harmless.
 _watched: dict[int, Any] = {}
 _harmless: dict[int, Any] = {}
+_aside: list[object] = []
+
+
+def aside[**P](function: Callable[P, None]) -> Callable[P, None]:
+    """Mark bookkeeping that runs during a call of the program, but is no part of it."""
+
+    @wraps(function)
+    def unheard(*args: P.args, **options: P.kwargs) -> None:
+        _aside.append(function)
+        try:
+            function(*args, **options)
+        finally:
+            _aside.pop()
+
+    return unheard
 
 
 def _definer(kind: Any, name: str) -> Any:
@@ -82,12 +98,13 @@ def _objection(function: Any, first: Any, feed: Feed) -> str | None:
 
 def _on_call(code: Any, offset: int, function: Any, first: Any) -> Any:
     if id(code) not in _watched:
-        if f"{sys._getframe(1).f_globals.get('__name__')}.".startswith(_UNWATCHED):
+        module = f"{sys._getframe(1).f_globals.get('__name__')}."
+        if module.startswith(_UNWATCHED) and module not in _CALLING_THE_PROGRAM:
             return monitoring.DISABLE
         _watched[id(code)] = code
     if (type(function) is FunctionType or id(function) in _harmless) and not callable(first):
         return None
-    if (feed := Feed.current) is None or feed.thread != get_ident():
+    if (feed := Feed.current) is None or feed.thread != get_ident() or _aside:
         return None
     objection = _objection(function, first, feed)
     # Calls that `map` or `iter` go on to make are not reported.
@@ -120,7 +137,7 @@ def listening(to_calls: bool = False) -> Iterator[dict[Any, str]]:
         is_sliver = isinstance(feed := Feed.current, Replay) and feed.path.mass <= SLIVER
         frame = sys._getframe(1)
         if not is_library(frame.f_globals.get("__name__")):
-            if is_sliver or get_ident() != thread:
+            if is_sliver or _aside or get_ident() != thread:
                 return None
             branches[code, offset, destination] = f"{code.co_filename}:{frame.f_lineno}"
         return monitoring.DISABLE

@@ -9,6 +9,7 @@ import contextvars
 import ctypes
 import functools
 import itertools
+import os
 import random
 import time
 import types
@@ -510,6 +511,11 @@ def test_an_error_that_only_a_stand_in_raises_cannot_be_caught_unseen():
 
     with pytest.raises(Unreliable, match="takes another way"):
         law_of(program)
+
+
+def test_a_program_that_is_itself_compiled_is_refused():
+    with pytest.raises(Unreliable, match="compiled code"):
+        law_of(os.getppid)
 
 
 def test_a_branch_that_only_real_runs_take_is_noticed():
