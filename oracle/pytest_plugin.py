@@ -21,7 +21,7 @@ from mcoracle.reading.names import choose
 from mcoracle.report import CHECKS, Report
 from mcoracle.signatures import parameters_of
 from mcoracle.text import printable
-lazy from mcoracle.api import check
+lazy from mcoracle import api
 
 type _Function = Callable[..., Any]
 type Subjects = _Function | Iterable[_Function] | Mapping[str, _Function]
@@ -42,7 +42,7 @@ class _Subject:
     @cached_property
     def outcome(self) -> Report | ValueError:
         try:
-            return check(self.family, self.function, **self.options)
+            return api.check(self.family, self.function, **self.options)
         except ValueError as misuse:
             return misuse
 

@@ -47,6 +47,10 @@ def _random(
     feed: Feed, real: Function, size: Any = None, dtype: Any = None, out: Any = None
 ) -> Any:
     if out is not None:
+        items = out.items if type(out) is arrays.DrawnArray else out
+        fits = out.dtype == np.dtype(dtype) and np.empty(size or out.shape).shape == out.shape
+        if not (fits and items.flags.forc):
+            feed.refuse("draws into an array that numpy may not accept")
         return ufuncs.store(_random(feed, real, out.shape, dtype), out)
     if size is None and dtype is None:
         return feed.continuous("uniform")

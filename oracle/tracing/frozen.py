@@ -1,7 +1,8 @@
-"""numba freezes the globals of a function when it compiles it. Tells if they have changed since."""
+"""Tells where a numba function is unlike its source: in its frozen globals, or in its types."""
 
 import re
 import sys
+from functools import lru_cache
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,10 +10,12 @@ from zlib import crc32
 
 import numpy as np
 
+from mcoracle.tracing.law import Unreliable, Untraceable
 from mcoracle.tracing.reach import is_library, names_in
 lazy from mcoracle.machine_code import keep_on_disk
 
 _NAMES_ITSELF = re.compile("source_filename|missing Environment")
+_NARROW = re.compile(r" :: .*\b(float(16|32)|u?int(8|16))\b")
 _verified: WeakKeyDictionary[Any, set[Any]] = WeakKeyDictionary()
 
 
@@ -66,7 +69,12 @@ def _instructions(kernel: Any, signature: Any) -> list[str]:
     return sorted(line.strip() for line in lines.splitlines() if not _NAMES_ITSELF.search(line))
 
 
-def is_stale(kernel: Any) -> bool:
+@lru_cache(maxsize=256)
+def _is_narrow(kernel: Any, signature: Any) -> bool:
+    return bool(_NARROW.search(str(kernel.overloads[signature].type_annotation)))
+
+
+def _is_stale(kernel: Any) -> bool:
     """Return whether compiling the function now would give other code than it has."""
     fingerprint, verified = _fingerprint(kernel), _verified.setdefault(kernel, set())
     for signature in kernel.signatures if fingerprint else ():
@@ -78,3 +86,12 @@ def is_stale(kernel: Any) -> bool:
                 return True
             verified.add((fingerprint, signature))
     return False
+
+
+def require_like_source(kernels: set[Any]) -> None:
+    """Raise Untraceable if the source of one of these functions may not say what it does."""
+    if any(map(_is_stale, kernels)):
+        raise Unreliable("The program calls numba code whose globals changed after compiling.")
+    # numba widens such types where numpy rounds or wraps.
+    if any(_is_narrow(kernel, signature) for kernel in kernels for signature in kernel.signatures):
+        raise Untraceable("The program calls numba code with float32, or integers of few bits.")

@@ -74,7 +74,8 @@ def _method(source: Source, name: str, rule: Function | None) -> Function:
         stream = self, feed.in_kernel
         if stream in feed.fixed:
             return getattr(feed.fixed[stream], name)(*args, **options)
-        if rule is None:
+        # The children of a real generator come from its seed, which another may share.
+        if rule is None or (rule is _spawn and self.origin):
             feed.refuse(f"calls the generator's {name}, which the tracer does not follow")
         feed.path.frontier.drawn_from.add(stream)
         if feed.in_kernel:
@@ -94,11 +95,13 @@ def _method(source: Source, name: str, rule: Function | None) -> Function:
 def _seed(source: Source) -> Function:
     def seed(self: Any, seed: Any = None, *, a: Any = None) -> None:
         feed, seed = _feed(), a if seed is None else seed
+        self.gauss_next = None  # the normal deviate that a `Random` may have in store
         if feed is None:
             _real(self, source).seed(seed)
         elif seed is None:
             feed.fixed.pop((self, feed.in_kernel), None)
         else:
+            feed.path.frontier.seeded.add((self, feed.in_kernel))
             feed.fixed[self, feed.in_kernel] = feed.note_seeded(fixed_generator(source, seed))
 
     return seed

@@ -3,7 +3,7 @@
 import pickle
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,9 @@ from mcoracle.tracing import streams
 from mcoracle.tracing.compiled import numba_states
 from mcoracle.tracing.generators import UNDERLYING
 from mcoracle.tracing.imports import UNTRACED_IMPORTS
+from mcoracle.tracing.law import Unreliable
 from mcoracle.tracing.patches import LOCK, Attributes, patched
+from mcoracle.tracing.paths import Frontier
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import NUMPY_ENTROPY, NUMPY_GLOBAL, STANDARD_GLOBAL
 
@@ -32,16 +34,24 @@ class Hidden:
         found = dict.fromkeys([*reach.torch_generators, default])
         self._torch = [streams.Torch(generator) for generator in found if generator]
 
-    def repeat_each_other(self, used: Iterable[tuple[Any, bool]]) -> bool:
-        """Return whether two give the same numbers. Each comes with whether numba drew from it."""
+    def _source(self, generator: Any, in_kernel: bool) -> int:
         compiled = dict(zip((NUMPY_GLOBAL, STANDARD_GLOBAL), numba_states(), strict=False))
-        sources = {
-            id(compiled[x] if in_kernel and x in compiled else streams.stream_of(x).source)
-            for x, in_kernel in used
-        }
-        pairs = zip(self._streams, self._leads, strict=True)
-        hindmost = [lead[0] for stream, lead in pairs if id(stream.source) in sources]
-        return len(set(hindmost)) < len(hindmost)
+        is_numbas = in_kernel and generator in compiled
+        return id(compiled[generator] if is_numbas else streams.stream_of(generator).source)
+
+    def require_independent(self, frontier: Frontier) -> None:
+        """Raise Unreliable unless the generators that a program used give fresh draws each."""
+
+        def sources(used: set[tuple[Any, bool]]) -> set[int]:
+            return {self._source(x.origin, in_kernel) for x, in_kernel in used if x.origin}
+
+        if frontier.drawn_from & frontier.left_seeded:
+            raise Unreliable("The program seeds a generator that its next call draws from.")
+        drawn, pairs = sources(frontier.drawn_from), zip(self._streams, self._leads, strict=True)
+        hindmost = [lead[0] for stream, lead in pairs if id(stream.source) in drawn]
+        seeds_another = sources(frontier.seeded) & sources(frontier.drawn_from - frontier.seeded)
+        if seeds_another or len(set(hindmost)) < len(hindmost):
+            raise Unreliable("The program draws from two generators that share a stream.")
 
     def watch(self, whole_process: bool) -> Callable[[], bool]:
         """Return a test of whether any of these has moved since, or any generator at all."""

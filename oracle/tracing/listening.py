@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from sys import monitoring
 from threading import get_ident
+from traceback import walk_stack
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from mcoracle.tracing.feeds import Feed, Replay
+from mcoracle.tracing.generators import STAND_INS
 from mcoracle.tracing.paths import SLIVER, Distrust
 from mcoracle.tracing.reach import is_library
 
@@ -96,6 +98,12 @@ def _objection(function: Any, first: Any, feed: Feed) -> str | None:
     return None
 
 
+def _is_logging() -> bool:
+    """Return whether the call is made on the way to a log, which gives the program nothing back."""
+    frames = (frame for frame, _ in walk_stack(sys._getframe(2)))
+    return any(frame.f_globals.get("__name__") == "logging" for frame in frames)
+
+
 def _on_call(code: Any, offset: int, function: Any, first: Any) -> Any:
     if id(code) not in _watched:
         module = f"{sys._getframe(1).f_globals.get('__name__')}."
@@ -112,7 +120,9 @@ def _on_call(code: Any, offset: int, function: Any, first: Any) -> Any:
         objection = _objection(first, None, feed)
     if function is id and not is_library(sys._getframe(1).f_globals.get("__name__")):
         objection = "looks at the address of an object"
-    if objection:
+    if function is type and type(first) in STAND_INS.values():
+        objection = "looks at the exact type of a generator"
+    if objection and not _is_logging():
         feed.path.refusal = feed.path.refusal or Distrust(objection)
     return None
 

@@ -2,14 +2,13 @@
 
 import gc
 from collections import deque
-from collections.abc import Buffer, Callable, Iterator
+from collections.abc import Buffer, Iterator
 from contextvars import ContextVar
 from itertools import islice
 from numbers import Number
 from operator import is_, length_hint
-from types import BuiltinMethodType, MethodType, MethodWrapperType
+from types import BuiltinMethodType, LazyImportType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
@@ -25,9 +24,9 @@ type Places = dict[Any, Any]  # by identity: variables as (holder, key), and con
 
 def _content(container: Any) -> list[Any]:
     if isinstance(container, np.ndarray):
-        return [crc32(container.tobytes())]
+        return [np.asarray(container).tobytes()]
     if isinstance(container, Buffer):
-        return [crc32(bytes(container))]
+        return [bytes(container)]
     if isinstance(container, ContextVar):
         return [container.get(None)]
     if isinstance(container, np.random.SeedSequence):
@@ -39,46 +38,70 @@ def _content(container: Any) -> list[Any]:
 
 
 def _same(old: Any, new: Any) -> bool:
-    if old is new:
+    if old is new or type(old) is LazyImportType:
         return True
-    return type(old) is type(new) and issubclass(type(old), Number | str) and bool(old == new)
+    is_plain = type(old) is type(new) and issubclass(type(old), Number | str | bytes)
+    return is_plain and bool(old == new)
+
+
+def _refill(container: Any, content: list[Any]) -> None:
+    """Give a container its old content, as far as its kind allows."""
+    if isinstance(container, list | deque | set):
+        container.clear()
+        (container.update if isinstance(container, set) else container.extend)(content[1:])
+    elif isinstance(container, dict):  # its old keys are variables
+        for key, value in list(islice(container.items(), content[0], None)):
+            if type(value) is not ModuleType:
+                del container[key]
+    elif type(container) is np.ndarray:
+        is_plain = container.flags.writeable and not container.dtype.hasobject
+        if is_plain and container.nbytes == len(content[0]):
+            container[...] = np.frombuffer(content[0], container.dtype).reshape(container.shape)
 
 
 class Memory:
     """The variables and containers that a program reaches, as they are now."""
 
     def __init__(self, reach: Reach) -> None:
-        self._reach = reach
-        self._values = [holder.get(key, None) for holder, key in reach.variables.values()]
-        self._contents = list(map(_content, reach.containers))
+        self._variables = [
+            (name, holder, key, holder.get(key, None))
+            for name, (holder, key) in reach.variables.items()
+        ]
+        self._contents = {id(box): (box, _content(box)) for box in reach.containers}
+        self._misses = [(cache, cache.cache_info().misses) for cache in reach.bounded_caches]
+
+    def changed_variables(self) -> Places:
+        return {
+            name: (holder, key)
+            for name, holder, key, old in self._variables
+            if (new := holder.get(key, None)) is not old and not _same(old, new)
+        }
+
+    def changed_containers(self) -> Places:
+        def is_same(old: list[Any], new: list[Any]) -> bool:
+            return len(old) == len(new) and (all(map(is_, old, new)) or all(map(_same, old, new)))
+
+        contents = self._contents.items()
+        return {name: box for name, (box, old) in contents if not is_same(old, _content(box))}
 
     def changed(self) -> Places:
         """Return the places that have changed since."""
-        variables = zip(self._reach.variables.items(), self._values, strict=True)
-        found: Places = {
-            name: (holder, key)
-            for (name, (holder, key)), old in variables
-            if (new := holder.get(key, None)) is not old and not _same(old, new)
-        }
-        for container, old in zip(self._reach.containers, self._contents, strict=True):
-            new = _content(container)
-            if len(new) != len(old) or not (all(map(is_, old, new)) or all(map(_same, old, new))):
-                found[id(container)] = container
-        return found
+        return self.changed_variables() | self.changed_containers()
 
-    def take_back(self, is_ours: Callable[[Any], bool]) -> None:
-        """Undo the changes that put such a value in a place."""
-        for (holder, key), old in zip(self._reach.variables.values(), self._values, strict=True):
-            if (new := holder.get(key, None)) is not old and is_ours(new):
+    def refill(self, containers: Places) -> None:
+        """Give these containers the content that they had."""
+        for name in containers:
+            _refill(*self._contents[name])
+
+    def restore(self) -> None:
+        """Undo all changes since, but for imports."""
+        self.refill(self.changed_containers())
+        for _, holder, key, old in self._variables:
+            if (new := holder.get(key, None)) is not old and type(new) is not ModuleType:
                 holder[key] = old
-        for container, old in zip(self._reach.containers, self._contents, strict=True):
-            if isinstance(container, list | deque) and any(map(is_ours, container)):
-                container.clear()
-                container.extend(old[1:])
-            elif isinstance(container, dict) and len(container) > old[0]:
-                for key, value in list(islice(container.items(), old[0], None)):
-                    if is_ours(value):
-                        del container[key]
+        for cache, misses in self._misses:
+            if cache.cache_info().misses > misses:
+                cache.cache_clear()
 
 
 def _is_opaque(value: Any) -> bool:

@@ -34,6 +34,23 @@ class Attributes:
             delattr(self.owner, name)
 
 
+class Items:
+    """The items of a list, as a holder of patches. A place that it no longer has is let be."""
+
+    def __init__(self, owner: list[Any]) -> None:
+        self.owner = owner
+
+    def get(self, index: int, default: Any) -> Any:
+        return self.owner[index] if index < len(self.owner) else default
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        if index < len(self.owner):
+            self.owner[index] = value
+
+    def pop(self, index: int, default: Any) -> None:
+        """Do nothing: the place was missing, so no patch was put there."""
+
+
 class BuiltinAttributes(Attributes):
     """The attributes of a type written in C, which `setattr` will not change."""
 

@@ -52,6 +52,7 @@ class Frontier:
         # Stand-in generators, each with whether it was used in compiled code.
         self.drawn_from: set[tuple[Any, bool]] = set()
         self.kernels: set[Any] = set()  # the numba functions that were called
+        self.seeded: set[tuple[Any, bool]] = set()
         self.left_seeded: set[tuple[Any, bool]] = set()
 
     def add(self, path: Path, last: list[Decision], weight: int, total: int) -> None:

@@ -7,20 +7,20 @@ from collections.abc import Buffer, Iterable, Iterator
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
-from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CodeType, FrameType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from mcoracle.tracing.generators import CLASSES
 from mcoracle.tracing.operations import NUMBERS
-from mcoracle.tracing.patches import Attributes
+from mcoracle.tracing.patches import Attributes, Items
 
 _LIBRARIES = sys.stdlib_module_names | {
     *("numpy", "scipy", "numba", "llvmlite", "sympy", "jax", "jaxlib", "torch", "pandas"),
     *("matplotlib", "joblib", "hypothesis", "pytest", "_pytest"),
 }
-MAX_ITEMS = 1000  # of a dictionary whose values count as variables
+MAX_ITEMS = 1000  # of a list or dictionary. The numbers in a longer one are watched as a whole.
 MAX_OBJECTS = 200_000
 # The objects of these libraries are machinery, not data, and are not looked into.
 _MACHINERY = {
@@ -58,6 +58,7 @@ class Reach:
         self.slots: dict[tuple[int, Any], tuple[Any, Any, Any]] = {}  # holder, key, value
         self.variables: dict[tuple[int, Any], tuple[Any, Any]] = {}  # also of plain values
         self.containers: list[Any] = []  # whose content can change
+        self.bounded_caches: list[Any] = []
         self.generators: list[Any] = []
         self.torch_generators: list[Any] = []
         self.namespaces: dict[int, tuple[dict[str, Any], set[str]]] = {}  # globals, names used
@@ -73,13 +74,17 @@ class Reach:
         self.is_whole = not self._queue
 
     def _hold(self, holder: Any, keys: Iterable[Any]) -> None:
-        owner = holder.owner if type(holder) is Attributes else holder
+        owner = holder.owner if type(holder) in (Attributes, Items) else holder
         for key in keys:
             value = holder.get(key, None)
             self.variables[id(owner), key] = holder, key
             if type(value) not in _INERT and (id(owner), key) not in self.slots:
                 self.slots[id(owner), key] = holder, key, value
                 self._queue.append(value)
+
+    def _hold_items(self, holder: Any, items: list[tuple[Any, Any]]) -> None:
+        is_short = len(items) <= MAX_ITEMS
+        self._hold(holder, [key for key, x in items if is_short or type(x) not in _INERT])
 
     def _visit(self, value: Any) -> None:
         kind = type(value)
@@ -104,13 +109,10 @@ class Reach:
                 self.containers.append(vars(value))
         elif issubclass(kind, dict):
             if "__builtins__" not in value:
-                is_short = (
-                    len(value) <= MAX_ITEMS
-                )  # the values of a long one are watched as a whole
-                self._hold(
-                    value, [k for k, x in value.items() if is_short or type(x) not in _INERT]
-                )
-        elif issubclass(kind, list | tuple | set | frozenset):
+                self._hold_items(value, list(value.items()))
+        elif issubclass(kind, list):
+            self._hold_items(Items(value), list(enumerate(value)))
+        elif issubclass(kind, tuple | set | frozenset):
             self._queue += (item for item in value if type(item) not in _INERT)
         else:
             self._visit_object(value)
@@ -134,6 +136,14 @@ class Reach:
         self._queue += [function.__kwdefaults__, vars(function)]
         self._queue += [sys.modules.get(name) for name in names]  # imports inside the function
 
+    def _visit_cache(self, cache: Any) -> None:
+        held = gc.get_referents(cache)
+        if hasattr(cache, "cache_info") and cache.cache_info().maxsize:
+            self.bounded_caches.append(cache)
+            # Its table is tied to a linked list in C, and to change it would corrupt memory.
+            held = [x for x in held if type(x) is not dict]
+        self._queue += held
+
     def _visit_object(self, value: Any) -> None:
         kind = type(value)
         has_own_data = kind.__module__.partition(".")[0] in ("scipy", "pandas")
@@ -145,12 +155,14 @@ class Reach:
             self._queue += [value.__func__, getattr(value, "__self__", None)]
         elif not is_library(kind.__module__) or kind.__name__ == "SimpleNamespace":
             self._queue += [kind, getattr(value, "__dict__", None)]
-            slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+            slotted = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
+            members = (item for names in slotted for item in names.items())
+            slots = [name for name, member in members if type(member) is MemberDescriptorType]
             self._hold(Attributes(value), slots)
         elif callable(value) and not has_own_data:  # a compiled method, a numba function, a cache
             self._queue += [getattr(value, name, None) for name in _WRAPPED]
             if kind.__module__ == "functools":
-                self._queue += gc.get_referents(value)
+                self._visit_cache(value)
         elif issubclass(kind, np.ndarray):
             self._queue += list(value.flat) if value.dtype == object else ()
         elif kind is ContextVar:

@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Callable
 from functools import partial
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,12 @@ def disguised(real: type, construct: Function, **attributes: Any) -> Any:
 def replacing(reach: Reach, replace: Function) -> list[Patch]:
     """Return a patch for each slot whose value, or a part of it, `replace` changes."""
 
-    def deep(value: Any, depth: int = 4) -> Any:
+    def deep(value: Any) -> Any:
         if (new := replace(value)) is not value:
             return new
-        if type(value) in (tuple, list) and len(value) <= 100 and depth:
-            parts = [deep(part, depth - 1) for part in value]
-            changed = any(new is not old for new, old in zip(parts, value, strict=True))
-            return type(value)(parts) if changed else value
+        if type(value) is tuple and len(value) <= 100:
+            parts = tuple(map(deep, value))
+            return value if all(map(is_, parts, value)) else parts
         if type(value) is partial:
             function, args = deep(value.func), deep(value.args)
             changed = function is not value.func or args is not value.args

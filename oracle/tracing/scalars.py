@@ -68,8 +68,8 @@ class Drawn:
     def __format__(self, spec: str) -> str:
         return format(self.known("turns a continuous draw into text"), spec)
 
-    def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        refuse("pickles a continuous draw")
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return type(self.sample), (self.known("pickles a continuous draw"),)
 
     def __copy__(self) -> Drawn:
         return self

@@ -4,15 +4,13 @@ import sys
 from functools import cached_property
 from typing import Any
 
-from mcoracle.tracing.arrays import holds_draws
 from mcoracle.tracing.conversions import conversions, unknown_clocks
-from mcoracle.tracing.generators import STAND_INS, UNDERLYING, stand_in
+from mcoracle.tracing.generators import UNDERLYING, stand_in
 from mcoracle.tracing.hidden import Hidden
 from mcoracle.tracing.memory import hiding
 from mcoracle.tracing.patches import LOCK, Patch
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import ENTROPY_GUARDS, rerouted
-from mcoracle.tracing.unknown import Unknown
 
 
 class Scan:
@@ -24,17 +22,12 @@ class Scan:
             self.hidden = Hidden(self.reach)
         self.modules = len(sys.modules)
         self.memo: dict[Any, Any] = {}
-        self._replacements: set[int] = set()
-
-    def _noted(self, patches: list[Patch]) -> list[Patch]:
-        self._replacements.update(id(value) for _, _, value in patches)
-        return patches
 
     @cached_property
     def sources(self) -> list[Patch]:
         """The patches of generators, entropy and clocks."""
         generators = rerouted(self.reach, stand_in, UNDERLYING[0])
-        return self._noted([*generators, *ENTROPY_GUARDS, *unknown_clocks(self.reach)])
+        return [*generators, *ENTROPY_GUARDS, *unknown_clocks(self.reach)]
 
     @cached_property
     def opaque(self) -> list[Patch]:
@@ -42,10 +35,5 @@ class Scan:
 
     def conversions(self, thorough: bool) -> list[Patch]:
         if thorough not in self.memo:
-            self.memo[thorough] = self._noted(conversions(self.reach, thorough))
+            self.memo[thorough] = conversions(self.reach, thorough)
         return self.memo[thorough]  # type: ignore[no-any-return]
-
-    def is_stand_in(self, value: Any) -> bool:
-        """Return whether tracing made this."""
-        is_patch = id(value) in self._replacements
-        return is_patch or type(value) in (Unknown, *STAND_INS.values()) or holds_draws(value)

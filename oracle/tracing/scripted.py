@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice
 from time import process_time
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from mcoracle.tracing import compiled, endless, mersenne
 from mcoracle.tracing.generators import CLASSES, Source
 from mcoracle.tracing.law import Program
+from mcoracle.tracing.memory import Memory
 from mcoracle.tracing.patches import LOCK, patched
 from mcoracle.tracing.rerouting import rerouted
 from mcoracle.tracing.scan import Scan
@@ -67,7 +69,7 @@ class _Stage:
             "random": standard.generator,
         }
         self._patches = rerouted(scan.reach, lambda source, _: self.generators[source], numpy.bits)
-        self._hidden = scan.hidden
+        self._scan = scan
 
     def run(
         self, program: Program, source: Source, draws: str, keys: dict[int, Any], seconds: float = 0
@@ -75,7 +77,11 @@ class _Stage:
         """Run with these keys, by stream, and ordinary ones elsewhere. Also return the states."""
         streams: list[Any] = [*self._streams, *compiled.numba_states()]
         patches = [*self._patches, *compiled.calling(compiled.call_checked)]
-        with unshown(), self._hidden.seeded(0), patched(patches):
+        with unshown(), ExitStack() as stack:
+            # What an extreme draw makes it remember must not change its later runs.
+            stack.callback(Memory(self._scan.reach).restore)
+            stack.enter_context(self._scan.hidden.seeded(0))
+            stack.enter_context(patched(patches))
             for index, stream in enumerate(streams):
                 stream.load(keys[index] if index in keys else mersenne.ordinary_key(index))
             try:

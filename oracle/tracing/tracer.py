@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from types import ModuleType
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from mcoracle.signatures import parameters_of
 from mcoracle.tracing import compiled, replay, search
 from mcoracle.tracing.frequencies import hold_against
-from mcoracle.tracing.frozen import is_stale
+from mcoracle.tracing.frozen import require_like_source
 from mcoracle.tracing.generators import CLASSES, Source, fixed_generator, stand_in
 from mcoracle.tracing.law import Law, Program, Result, Unreliable, Untraceable
 from mcoracle.tracing.listening import listening
@@ -30,6 +30,7 @@ REAL_RUNS = 2_000  # these show an outcome of chance 1% that a law lacks, but fo
 _RUNS_OF_ONE_AMONG_MANY = 40
 _WARM_UP_RUNS = 7
 _ATTEMPTS = 5  # to meet modules, caches and counters that only some paths touch
+_EVER_NEW_STATE = "The program keeps ever new state between calls."
 _MEMO_CALLS = 64  # laws that share their curves before these are let go
 _SEED = 0x6D636F7261636C65  # none that a program's own generators are likely to have
 
@@ -67,6 +68,7 @@ class Tracer:
         self._scan = Scan(roots)
         self._thorough = False
         self._changing: Places = {}  # what each call leaves otherwise than it found it
+        self._written: Places = {}  # the containers that the last trace wrote to
         self._strike: Unreliable | None = None
         self._laws = self._samples = 0
         self._memo: dict[Any, Any] = {}
@@ -94,16 +96,16 @@ class Tracer:
             self._laws += 1
             if self._laws % _MEMO_CALLS == 0:
                 self._memo = {}
-            for count in (1, _WARM_UP_RUNS):  # state that cycles may be back where it was
-                self._settled(partial(self._warm_up, program, source, count))
+            for length in (1, _WARM_UP_RUNS):  # state that cycles may be back where it was
+                self._settle(partial(self._warm_up, program, source, length))
             trace = partial(self._trace, program, source, max_paths)
             try:
-                law = self._settled(trace)
+                law = self._free_of_state(trace)
             except search.NeedsNumber:
                 if self._thorough:
                     raise
                 self._thorough = True
-                law = self._settled(trace)
+                law = self._free_of_state(trace)
         self.confirm(program, law, source=source, runs=runs)
         return law
 
@@ -131,34 +133,53 @@ class Tracer:
             self._strike = strike
             raise
 
-    def _settled[T](self, work: Callable[[], T]) -> T:
+    def _is_news(self, changed: Places) -> bool:
+        return not changed.keys() <= self._changing.keys()
+
+    def _settle(self, real_runs: Callable[[], object]) -> None:
         """Repeat some runs until they change nothing new. What a repeat changes again is state."""
         for attempt in range(_ATTEMPTS):
-            scan = self.scan
-            memory = Memory(scan.reach)
-            try:
-                result: T | Untraceable = work()
-            except Untraceable as refusal:
-                result = refusal
-            finally:
-                memory.take_back(scan.is_stand_in)
-            changed = memory.changed()
-            if changed.keys() <= self._changing.keys() and scan.modules == len(sys.modules):
-                if isinstance(result, Untraceable):
-                    raise result
-                return result
+            memory = Memory(self.scan.reach)
+            real_runs()
+            if not self._is_news(changed := memory.changed()):
+                return
             if attempt:
                 self._changing |= changed
             self._scan = Scan(self._roots)
-        raise Unreliable("The program keeps ever new state between calls.")
+        raise Unreliable(_EVER_NEW_STATE)
 
-    def _warm_up(self, program: Program, source: Source, count: int) -> list[Result]:
+    def _free_of_state(self, trace: Callable[[Places], Law]) -> Law:
+        """Trace until no further state shows, and leave the program's memory as it was."""
+        for _ in range(_ATTEMPTS):
+            scan, known = self.scan, len(self._changing)
+            memory, law, self._written = Memory(scan.reach), None, {}
+            try:
+                law = trace({})
+                self._changing |= memory.changed_variables()
+                used = self._written | memory.changed_containers()
+                # A cache or a scratch buffer ends a second trace as it did the first.
+                if known == len(self._changing) and self._is_news(used):
+                    again = Memory(scan.reach)
+                    is_same_law = trace(used).probabilities == law.probabilities
+                    self._changing |= again.changed()
+                    if known == len(self._changing) and not is_same_law:
+                        raise Unreliable("The program's law depends on its earlier calls.")
+            except Untraceable:
+                if known == len(self._changing) and scan.modules == len(sys.modules):
+                    raise
+            finally:
+                memory.restore()
+            if law and known == len(self._changing) and scan.modules == len(sys.modules):
+                return law
+        raise Unreliable(_EVER_NEW_STATE)
+
+    def _warm_up(self, program: Program, source: Source, runs: int) -> list[Result]:
         """Let it import its modules, make its generators and fill its caches."""
         rng = _real_generator(source, 0)
         with self.scan.hidden.seeded(0), patched(compiled.calling(compiled.call_checked)):
-            return [search.run(program, rng) for _ in range(count)]
+            return [search.run(program, rng) for _ in range(runs)]
 
-    def _trace(self, program: Program, source: Source, max_paths: int) -> Law:
+    def _trace(self, program: Program, source: Source, max_paths: int, scratch: Places) -> Law:
         scan, rng = self._scan, stand_in(source)
         if not scan.reach.is_whole:
             raise Unreliable(
@@ -167,14 +188,11 @@ class Tracer:
         with scan.hidden.restored():
             with patched(scan.sources):
                 with listening() as traced:
-                    leaves, frontier = self._explore(program, rng, max_paths)
+                    leaves, frontier = self._explore(program, rng, max_paths, scratch)
                 replaying = compiled.calling(compiled.call_replaying)
                 with patched(replaying), listening(to_calls=True) as real:
                     law = search.tally(replay.confirmed(program, rng, leaves))
-            if any(map(is_stale, frontier.kernels)):
-                raise Unreliable(
-                    "The program calls numba code whose globals changed after compiling."
-                )
+            require_like_source(frontier.kernels)
             if law.unexplored <= SLIVER:
                 with listening() as unpatched:
                     self._warm_up(program, source, _WARM_UP_RUNS)
@@ -185,38 +203,41 @@ class Tracer:
         return law
 
     def _explore(
-        self, program: Program, rng: Any, max_paths: int
+        self, program: Program, rng: Any, max_paths: int, scratch: Places
     ) -> tuple[list[search.Leaf], Frontier]:
-        scan = self._scan
-        unknowns = hiding(scan.reach, self._changing) if self._changing else scan.opaque
+        """Follow every path with state hidden, and each with the same content in `scratch`."""
+        scan, hidden = self._scan, set(self._changing)
+        unknowns = hiding(scan.reach, self._changing) if hidden else scan.opaque
+        # To look through the whole process takes as long as some laws do.
+        moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
+        frontier, runs = Frontier(self._memo), count()
+
+        def note_changes() -> None:
+            self._changing |= memory.changed_variables()
+            self._written |= memory.changed_containers()
 
         def forgetful(rng: Any) -> Any:
+            if (run := next(runs)) & (run - 1) == 0:  # after 1, 2, 4, 8, ... runs
+                note_changes()
+            memory.refill(scratch)
+            if not unknowns:
+                return program(rng)
             with patched(unknowns):
                 return program(rng)
 
-        # To look through the whole process takes as long as some laws do.
-        moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
-        memory, frontier = Memory(scan.reach), Frontier(self._memo)
-        symbolic = [*scan.conversions(self._thorough), *compiled.calling(compiled.call_source)]
-        try:
-            with patched(symbolic):
-                leaves = search.explore(
-                    forgetful if unknowns else program, rng, max_paths, frontier
-                )
-            if memory.changed().keys() & self._changing.keys():
-                raise Unreliable(
-                    "The program keeps state between calls, out of the tracer's reach."
-                )
-        finally:
-            # Stand-ins may lie anywhere in what it stored. What it imported, it may keep.
-            memory.take_back(lambda value: type(value) is not ModuleType)
+        with patched([*scan.conversions(self._thorough), *compiled.calling(compiled.call_source)]):
+            memory = Memory(scan.reach)
+            try:
+                leaves = search.explore(forgetful, rng, max_paths, frontier)
+            finally:
+                note_changes()
+                escaped = hidden & memory.changed().keys()
+                memory.restore()  # stand-ins may lie anywhere in what it stored
+        if escaped:
+            raise Unreliable("The program keeps state between calls, out of the tracer's reach.")
         if moved():
             raise Unreliable("The program draws from a generator out of the tracer's reach.")
-        if frontier.drawn_from & frontier.left_seeded:
-            raise Unreliable("The program seeds a generator that its next call draws from.")
-        used = [(x.origin, in_kernel) for x, in_kernel in frontier.drawn_from if x.origin]
-        if scan.hidden.repeat_each_other(used):
-            raise Unreliable("The program draws from two generators that share a stream.")
+        scan.hidden.require_independent(frontier)
         return leaves, frontier
 
 

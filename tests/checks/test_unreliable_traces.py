@@ -11,12 +11,12 @@ from zoo.right_resamplers import multinomial
 from mcoracle import check_coupling, check_resampler
 from mcoracle.tracing import distributions, endless, listening
 
-FAR_DOWN = [None] * 5000 + [np.random.default_rng()]
+IN_A_SET = {np.random.default_rng()}
 TWINS = np.random.default_rng(7), np.random.default_rng(7)
 
 
 def hidden_on_some_inputs(weights, n, rng):
-    return multinomial(weights, n, FAR_DOWN[-1] if len(weights) > 3 else rng)
+    return multinomial(weights, n, min(IN_A_SET) if len(weights) > 3 else rng)
 
 
 def test_hidden_randomness_on_one_input_voids_every_trace():
@@ -107,3 +107,16 @@ def test_a_subject_that_scripted_generators_do_not_suit_gets_no_hazard():
 
     report = check_resampler(resample, weights=[1, 2], draws=100)
     assert (report.verdict, report["extreme-draws"].verdict) == ("pass", "skipped")
+
+
+def test_what_a_subject_remembers_of_an_extreme_draw_is_undone():
+    margin = [0.0]
+
+    def resample(weights, n, rng):
+        points = rng.random(n)
+        if points[0] == 0:
+            margin[0] = 0.5
+        return select(weights, points * (1 - margin[0]))
+
+    assert check_resampler(resample, weights=[1, 2], draws=300).verdict == "pass"
+    assert margin == [0]

@@ -40,7 +40,7 @@ def test_arithmetic_is_right_before_any_replay_confirms_it(monkeypatch):
 
 
 def test_the_programs_expose_a_tracer_that_lacks_a_guard(monkeypatch):
-    monkeypatch.setattr(hidden.Hidden, "repeat_each_other", lambda *_: False)
+    monkeypatch.setattr(hidden.Hidden, "require_independent", lambda *_: False)
     assert any(compare(partial(MAKERS["statements"], seed)) == "wrong" for seed in range(1000))
 
 

@@ -9,6 +9,7 @@ import contextvars
 import ctypes
 import functools
 import itertools
+import logging
 import os
 import random
 import time
@@ -175,6 +176,44 @@ def on_every_other_call(rng):
 @true_with(RARE)
 def quasi_random():
     return band(SEQUENCE.random(1)[0, 0])
+
+
+class Private:
+    __slots__ = ("__calls",)
+
+    def __init__(self):
+        self.__calls = 0
+
+    def is_due(self):
+        self.__calls += 1
+        return self.__calls % 2**20 == 0
+
+
+PRIVATE, LAST, LAST_IN_AN_ARRAY, MARGIN = Private(), [0], np.zeros(1, int), np.zeros(1)
+
+
+@true_with(RARE)
+def counted_in_a_private_slot():
+    return PRIVATE.is_due()
+
+
+@true_with(2**-12)
+def as_last_time(rng):
+    before, LAST[0] = LAST[0], int(rng.integers(2**12))
+    return before == LAST[0]
+
+
+@true_with(2**-12)
+def as_last_time_in_an_array(rng):
+    before, LAST_IN_AN_ARRAY[0] = int(LAST_IN_AN_ARRAY[0]), rng.integers(2**12)
+    return before == LAST_IN_AN_ARRAY[0]
+
+
+@true_with(0.5)
+def latched_by_a_draw_of_zero(rng):
+    if (u := rng.random()) == 0:
+        MARGIN[0] = RARE
+    return u + MARGIN[0] < 0.5
 
 
 # In-place work in a called function
@@ -513,6 +552,43 @@ def test_an_error_that_only_a_stand_in_raises_cannot_be_caught_unseen():
         law_of(program)
 
 
+def test_what_only_an_extreme_draw_would_change_is_left_as_it_was():
+    settings = types.SimpleNamespace(margin=0.0, seen=set())
+
+    def program(rng):
+        if (u := rng.random()) == 0:
+            settings.margin = RARE
+            settings.seen.add(0)
+        return u + settings.margin < 0.5
+
+    with pytest.raises(Untraceable):
+        law_of(program)
+    assert (settings.margin, settings.seen) == (0, set())
+
+
+def test_caches_and_logging_do_not_stop_tracing():
+    squares, cube = {}, functools.lru_cache(maxsize=8)(lambda k: k**3)
+
+    def program(rng):
+        k = int(rng.random() < RARE)
+        logging.getLogger(__name__).warning("drew %d", k)
+        if k not in squares:
+            squares[k] = k * k
+        return squares[k] + cube(k)
+
+    assert law_of(program).probabilities[2] == RARE
+
+
+def test_types_that_numba_widens_are_refused():
+    @numba.njit
+    def below(counts, u):
+        start = (counts[0] + counts[1]) / 400
+        return start < u < start + RARE
+
+    with pytest.raises(Untraceable, match="few bits"):
+        law_of(lambda rng: below(np.int8([100, 100]), rng.random()))
+
+
 def test_a_program_that_is_itself_compiled_is_refused():
     with pytest.raises(Unreliable, match="compiled code"):
         law_of(os.getppid)
@@ -532,7 +608,7 @@ def test_no_stand_in_is_left_in_a_log():
         return band(u)
 
     assert law_of(program).probabilities[True] == RARE
-    assert {type(entry["draw"]) for entry in log} == {float}
+    assert log == []
 
 
 def test_real_frequencies_expose_a_wrong_rule(monkeypatch):
