@@ -14,6 +14,7 @@ from sympy import Expr, Interval, Symbol
 from sympy.core.relational import Relational
 
 from mcoracle.proofs.explorer.algebra import Array
+from mcoracle.proofs.explorer.ceilings import ceilings
 from mcoracle.proofs.explorer.quantities import Quantities
 
 _LEVELS = np.unique([*(1 / (1 + np.exp(np.linspace(0, 36, 300)))), *np.linspace(0, 0.5, 300)[1:]])
@@ -22,6 +23,10 @@ _JOINED = 4
 _PAIRED_CELLS = 1_200  # For a quantity that costs a step for each pair of cells.
 _ROUNDING = 1e-12
 _LARGEST_ERROR = 1e-3
+_HALVINGS = 80
+_SPLIT_AT_ONCE = 1_000
+_MOST_CELLS = 60_000
+_SLACK = 1.01  # A formula whose bound on a cell is this near to its mean has no peak there.
 
 
 class Cells(NamedTuple):
@@ -55,14 +60,11 @@ def from_distribution(law: Any) -> Cells:
 
 
 def from_formula(function: Expr, x: Symbol, support: Interval) -> Cells:
-    """Return the cells of an unnormalised density, found by splitting those with the most mass."""
+    """Return the cells of an unnormalised density, split until none can hide much mass."""
     compiled = sympy.lambdify(x, function, "scipy")
     low, high = float(support.start), float(support.end)
     tests = [test.lhs - test.rhs for test in function.atoms(Relational)]
     jumps = np.array([low, high, *_zeros(tests, x)])
-    # A narrow peak far from 0 would slip through any grid, but a part such as x − 300 betrays it.
-    sums = function.atoms(sympy.Add)
-    centres = np.array(_zeros([*sums, *(part.diff(x) for part in sums)], x))
 
     def heights(points: Array) -> Array:
         found = np.where((low < points) & (points < high), compiled(points), 0)
@@ -72,26 +74,42 @@ def from_formula(function: Expr, x: Symbol, support: Interval) -> Cells:
         return np.where(np.isfinite(found), found, 0)
 
     unscaled = partial(_gauss, heights)
-    reach = np.logspace(-30, 30, 12_001)
-    edges = _inside(
-        np.concatenate([-reach, reach, _around(jumps, 1), _around(centres, 1e4)]), low, high
-    )
-    for _ in range(40):
+    reach = np.concatenate([np.logspace(-30, 30, 12_001), np.logspace(31, 300, 270)])
+    edges = _inside(np.concatenate([-reach, reach, _around(jumps, 1)]), low, high)
+    for _ in range(_HALVINGS):
         found = unscaled(edges)
-        if not np.any(heavy := found > found.sum() / 2_000):
+        hidden = _hidden(function, edges, found)
+        worst = max(found.sum() * _ROUNDING, np.sort(hidden)[-_SPLIT_AT_ONCE:][0])
+        split = (found > found.sum() / 2_000) | ((hidden >= worst) & (hidden > 0))
+        finer = np.union1d(edges, (edges[:-1] + edges[1:])[split] / 2)
+        if not len(edges) < len(finer) < _MOST_CELLS:
             break
-        edges = np.union1d(edges, (edges[:-1] + edges[1:])[heavy] / 2)
+        edges = finer
     found = unscaled(edges)
+    hidden = _hidden(function, edges, found).sum()
     whole, far = found.sum(), found[(abs(edges[1:]) > 1e25) | (abs(edges[1:]) < 1e-25)].sum()
-    if not (0 < whole < 1e300 and max(far, found.max() / 1e5) < whole * 1e-8):
+    if not (hidden < whole < 1e300 and max(far, found.max() / 1e5) < whole * 1e-8):
         raise ValueError(
             f"{function} has no finite mass that could be found on ({low:g}, {high:g}): "
             "give it a Piecewise or a positive variable, or centre and scale it"
         )
     kept = (found > whole * 1e-18).nonzero()[0]
+    whole += hidden  # The masses then fall short of 1 by it, which counts as an error.
     return Cells(
         np.union1d(edges[kept], edges[kept + 1]), jumps, lambda at: np.pad(unscaled(at), 1) / whole
     )
+
+
+def _hidden(function: Expr, edges: Array, found: Array) -> Array:
+    """Return the most mass that each cell can hold, beyond about what was found in it."""
+    widths = np.diff(edges)
+    with np.errstate(all="ignore"):
+        most = ceilings(function, edges) * widths
+    # No bound is to be had at a pole, or so far out that the formula's own terms overflow.
+    at_pole = widths <= 4 * np.spacing(1 + abs(edges[1:]))
+    is_exempt = (at_pole & ~np.isfinite(most)) | ((abs(edges[1:]) >= 1e30) & np.isnan(most))
+    beyond = np.where(np.isnan(most), np.inf, most) - _SLACK * found
+    return np.where(is_exempt, 0, np.maximum(beyond, 0))
 
 
 def _gauss(density: Callable[[Array], Array], edges: Array, nodes: int = 6) -> Array:

@@ -167,3 +167,28 @@ def test_a_bad_density_gets_its_cause(law, cause):
 def test_a_narrow_peak_far_from_the_rest_is_found():
     pair = explore(sympy.exp(-(x**2) / 2) + 10 * sympy.exp(-50 * (x - 30_000) ** 2), "N(0, 1)")
     assert abs(pair.overlap - 0.5) <= pair.errors["O"] < 1e-6
+
+
+@pytest.mark.parametrize(
+    "peak",
+    [
+        10**6 * sympy.exp(-(10**12) * sympy.pi * (sympy.log(t) - 10) ** 2) / t,
+        sympy.Piecewise((50, abs(sympy.sqrt(t) - 100) < R(1, 20_000)), (0, True)),
+    ],
+)
+def test_a_peak_that_no_polynomial_betrays_is_found(peak):
+    pair = explore(sympy.exp(-t) + peak, "Exponential(1)")
+    assert abs(pair.overlap - 0.5) <= pair.errors["O"] < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        (sympy.exp(-((sympy.log(t) - 100) ** 2)) / t, "no finite mass"),
+        (t**150 * sympy.exp(-t) / sympy.factorial(150), "no finite mass|does not reach"),
+        (sympy.besselk(0, t), "cannot use besselk"),
+    ],
+)
+def test_mass_that_floating_point_cannot_reach_is_refused(extra, cause):
+    with pytest.raises(ValueError, match=cause):
+        str(explore(sympy.exp(-t) + extra, "Exponential(1)"))
