@@ -93,7 +93,8 @@ class Formula:
         return f"{self.function} on ({self.support.start}, {self.support.end}), normalised"
 
     def latex(self) -> str:
-        return rf"\text{{proportional to }} {latex(self.function)}"
+        ends = f"({latex(self.support.start)}, {latex(self.support.end)})"
+        return rf"\text{{proportional to }} {latex(self.function)} \text{{ on }} {ends}"
 
 
 @dataclass(frozen=True)

@@ -192,3 +192,7 @@ def test_a_peak_that_no_polynomial_betrays_is_found(peak):
 def test_mass_that_floating_point_cannot_reach_is_refused(extra, cause):
     with pytest.raises(ValueError, match=cause):
         str(explore(sympy.exp(-t) + extra, "Exponential(1)"))
+
+
+def test_the_latex_of_a_formula_gives_its_support():
+    assert r"\text{ on } (0, \infty)" in explore(1 / (1 + t**2), "Cauchy(0, 1)").latex()
