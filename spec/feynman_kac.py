@@ -5,23 +5,27 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 
-from sympy import Expr, ImmutableMatrix
+from sympy import And, Expr, ImmutableMatrix, Ne, Not, Or, nan
 
-from mcoracle.spec.inputs import Weights, number
+from mcoracle.spec.inputs import Weights
 from mcoracle.spec.limits import MAX_PATHS, Budget, require_at_most
 from mcoracle.spec.moves import build_moves
 from mcoracle.spec.recursions import Scaled, backward, forward
 from mcoracle.spec.results import Law, Result, substituted
 from mcoracle.spec.scalars import (
+    Condition,
     Scalar,
     Table,
     bits,
+    by_cases,
     column,
+    equal,
     expression,
     expressions,
-    has_mass,
     matrix,
     total,
+    where,
+    zeros,
 )
 
 type Path = tuple[int, ...]
@@ -52,27 +56,24 @@ class MissedMove:
 
 @dataclass(frozen=True)
 class Support:
-    """Whether the proposal is positive wherever the kernel is, and what is lost if not."""
+    """Whether the proposal is positive wherever the kernel is, and what is lost if not.
+
+    `holds` is True, False, or a condition on the symbols. It is sufficient for E Ẑ = Z, but not
+    necessary. `missed` has the moves that are never proposed, whatever the symbols. `lost_mass` is
+    Z − E Ẑ, for every number of particles and every unbiased scheme.
+    """
 
     missed: tuple[MissedMove, ...]
-
-    @property
-    def holds(self) -> bool:
-        """Whether no move is missed. That is sufficient for E Ẑ = Z, but not necessary."""
-        return not self.missed
+    holds: Condition
+    lost_mass: Expr
 
     @property
     def first_missed(self) -> MissedMove | None:
         """The earliest move that breaks the condition."""
         return self.missed[0] if self.missed else None
 
-    @property
-    def lost_mass(self) -> Expr:
-        """Z − E Ẑ, for every number of particles and every unbiased scheme."""
-        return expression(total([number(move.lost_mass, "mass") for move in self.missed]))
-
     def __bool__(self) -> bool:
-        return self.holds
+        return bool(self.holds)
 
 
 class FeynmanKac(Result):
@@ -166,7 +167,11 @@ class FeynmanKac(Result):
         t = self._time(t)
         if missed := next((move for move in self.support.missed if move.time == t), None):
             raise ValueError(f"the derivative dM/dR does not exist: {missed}")
-        return matrix(self.moves[t].derivative)
+        rows = [list(row) for row in self.moves[t].derivative]
+        for (time, x, y), is_missed in self._gaps():
+            if time == t:
+                rows[x][y] = where(is_missed, nan, rows[x][y])
+        return matrix(rows)
 
     def incremental_weights(self, t: int) -> ImmutableMatrix:
         """Return M G / R for the move into time t (one row at time 0), and 0 where R is 0."""
@@ -194,27 +199,38 @@ class FeynmanKac(Result):
     @cached_property
     def support(self) -> Support:
         """The moves that the proposal misses, and the mass that this loses."""
-        missed = list(self._missed_moves())
-        if not missed:
-            return Support(())
+        gaps = dict(self._gaps())
+        if not gaps:
+            return Support((), True, expression(0))
         before = forward([move.proposed_mass for move in self.moves])
         after = backward([move.mass for move in self.moves])
         budget = Budget("the mass that the proposal loses", "give a proposal that misses less")
-        budget.spend(len(missed), bits=bits(after[0].denominator))
+        budget.spend(len(gaps), bits=bits(after[0].denominator))
 
-        def lost(t: int, x: int, y: int) -> Expr:
-            return expression(before[t].entry(x) * self.moves[t].mass[x][y] * after[t + 1].entry(y))
+        def lost(t: int, x: int, y: int) -> Scalar:
+            dropped = self.moves[t].mass[x][y] - self.moves[t].proposed_mass[x][y]
+            return before[t].entry(x) * dropped * after[t + 1].entry(y)
 
-        return Support(
-            tuple(MissedMove(t, x if t else None, y, lost(t, x, y)) for t, x, y in missed)
+        losses = {gap: lost(*gap) for gap in gaps}
+        missed = tuple(
+            MissedMove(t, x if t else None, y, expression(mass))
+            for (t, x, y), mass in losses.items()
+            if not self.moves[t].proposal[x][y]
         )
+        fails = Or(*gaps.values())
+        holds = Not(fails).to_nnf() if fails.free_symbols else not fails
+        return Support(missed, holds, expression(by_cases(total(list(losses.values())))))
 
-    def _missed_moves(self) -> Iterator[tuple[int, int, int]]:
+    def _gaps(self) -> Iterator[tuple[tuple[int, int, int], Condition]]:
+        """Yield each move that the proposal may miss, with the condition for that."""
         for t, move in enumerate(self.moves):
             for x, rows in enumerate(zip(move.kernel, move.proposal, strict=True)):
                 for y, (m, r) in enumerate(zip(*rows, strict=True)):
-                    if m and m != r and not has_mass(r) and has_mass(m):
-                        yield t, x, y
+                    if not m or m == r:
+                        continue
+                    unproposed = [equal(edge, 0) for edge in zeros(r) - zeros(m)] if r else [True]
+                    if unproposed:
+                        yield (t, x, y), And(Or(*unproposed), *(Ne(edge, 0) for edge in zeros(m)))
 
     def with_optimal_proposal(self) -> FeynmanKac:
         """Return the model with the locally optimal proposal, R ∝ M G in each row.

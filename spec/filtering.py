@@ -32,6 +32,7 @@ from mcoracle.spec.scalars import (
     matrix,
     tidy,
     total,
+    unless_zero,
 )
 
 
@@ -85,13 +86,13 @@ class ParticleFilter(Result):
     @cached_property
     def second_moment(self) -> Expr:
         """E Ẑ²."""
-        return expression(by_cases(self._second_moment))
+        return self._where_finite(by_cases(self._second_moment))
 
     @cached_property
     def variance(self) -> Expr:
         """Var Ẑ."""
         if is_symbolic(self.model.moves[0].potential):
-            return expression(by_cases(tidy(self._second_moment - self._masses.total**2)))
+            return self._where_finite(by_cases(tidy(self._second_moment - self._masses.total**2)))
         if isinstance(self._second_moment, Expr):
             return expression(self.second_moment - self.mean**2)
         return expression(self._second_moment - self._masses.total**2)
@@ -123,20 +124,31 @@ class ParticleFilter(Result):
     @cached_property
     def extinction_probability(self) -> Expr:
         """P(Ẑ = 0)."""
-        return expression(tidy(1 - total(self._shares)))
+        return unless_zero(self._edges(1), tidy(1 - total(self._shares)))
 
     @cached_property
     def target_mean(self) -> ImmutableMatrix:
         """The mean of the self-normalised estimate of the target at time T, given survival."""
-        survival = total(self._shares)
-        if not survival:
-            raise ValueError("the target has no estimate: the particles always die out")
-        return column([tidy(share / survival) for share in self._shares])
+        return self._estimate_less([0] * len(self._shares))
 
     @cached_property
     def bias(self) -> ImmutableMatrix:
         """`target_mean` less the target."""
-        return ImmutableMatrix((self.target_mean - self.model.target()).applyfunc(tidy))
+        return self._estimate_less(self.model.target().flat())
+
+    def _estimate_less(self, centre: Vector) -> ImmutableMatrix:
+        survival, edges = total(self._shares), self._edges(1)
+        if not survival:
+            raise ValueError("the target has no estimate: the particles always die out")
+        errors = (expression(s / survival) - c for s, c in zip(self._shares, centre, strict=True))
+        return column([unless_zero(edges, tidy(error)) for error in errors])
+
+    def _edges(self, sign: int) -> set[Expr]:
+        """Return the formulas that an enumeration takes to be positive, so that weights are."""
+        return {edge for move in self.model.moves for edge in move.edges(sign)}
+
+    def _where_finite(self, moment: Scalar) -> Expr:
+        return unless_zero(() if self.has_closed_form else self._edges(-1), moment)
 
     def _at(self, values: Mapping[str, Expr]) -> Self:
         n = particle_count(substituted(self.n, values))

@@ -18,6 +18,7 @@ from mcoracle.spec.scalars import (
     tidy,
     vanishes_with,
     where,
+    zeros,
 )
 
 
@@ -59,6 +60,14 @@ class Move:
     def proposed_mass(self) -> Table:
         """M G on the moves that the proposal makes, and 0 on the others."""
         return self._where_proposed(self.mass)
+
+    def edges(self, sign: int) -> set[Scalar]:
+        """Return the factors of M, G and R that can make a weight zero, or with −1 infinite."""
+        found = set()
+        for weights, row in zip(self.drawn_weight, self._entries(), strict=True):
+            for weight, (m, g, r) in zip(weights, row, strict=True):
+                found |= zeros(weight, sign) & (zeros(m) | zeros(g) | zeros(r))
+        return found
 
     def _entries(self) -> Iterator[Iterator[tuple[Scalar, Scalar, Scalar]]]:
         for kernel, proposal in zip(self.kernel, self.proposal, strict=True):

@@ -22,6 +22,7 @@ from sympy import (
     Max,
     Min,
     Mul,
+    Or,
     Piecewise,
     Rational,
 )
@@ -148,7 +149,7 @@ def has_mass(value: Scalar) -> bool:
     """Return whether a sum of products of written masses is positive, as none is negative.
 
     A quotient of polynomials in positive symbols, such as 1 − a, is zero only at the edge of their
-    range, and counts as positive.
+    range, and counts as positive: the caller must see to that edge.
     """
     if isinstance(value, Expr) and (symbols := (value := tidy(value)).free_symbols):
         plain = all(s.is_positive for s in symbols) and not value.has(Piecewise, Min, Max)
@@ -161,14 +162,21 @@ def vanishes_with(value: Expr, other: Expr) -> bool:
     """Return whether value/other keeps a finite limit wherever `other` is zero."""
     if not (other.is_rational_function() and value.is_rational_function()):
         return False
-    poles = {sign * pole for pole in _factors(value / other, -1) for sign in (1, -1)}
-    return all(zero.is_nonzero for zero in _factors(other, 1) if zero in poles)
+    return not zeros(value / other, -1) & zeros(other)
 
 
-def _factors(value: Expr, sign: int) -> list[Expr]:
-    """Return the irreducible factors of the numerator, or with sign −1 of the denominator."""
-    powers = (part.as_base_exp() for part in Mul.make_args(tidy(value)))
-    return [base for base, power in powers if sign * power > 0]
+def zeros(value: Scalar, sign: int = 1) -> set[Expr]:
+    """Return the factors that can make a formula zero, or with sign −1 infinite."""
+    if not isinstance(value, Expr):
+        return set()
+    powers = (part.as_base_exp() for part in Mul.make_args(tidy(value)) if part.free_symbols)
+    bases = (b for b, power in powers if not (b.is_nonzero or (sign * power).is_negative))
+    return {-base if base.could_extract_minus_sign() else base for base in bases}
+
+
+def unless_zero(edges: Iterable[Expr], value: Scalar) -> Expr:
+    """Return a formula that is `value`, but NaN where one of `edges` is zero."""
+    return expression(where(Or(*(Eq(edge, 0) for edge in edges)), sympy.nan, expression(value)))
 
 
 def by_cases(value: Scalar) -> Scalar:

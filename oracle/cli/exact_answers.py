@@ -96,7 +96,7 @@ def particle_filters(filters: Sequence[ParticleFilter], law: bool, file: ModelFi
         return printable(file.states[t][x], _LONGEST_NAME) if file.states else f"state {x}"
 
     if is_symbolic(model.moves[0].potential):
-        answer.sections.append("Each formula in the model is taken to be positive.")
+        answer.sections.append("The answers hold wherever no formula in the model is negative.")
     _add_normalized(answer, file.normalized)
     _add_support(answer, model, name)
     _add_targets(answer, model, name)
@@ -123,12 +123,13 @@ def _add_support(answer: Answer, model: FeynmanKac, name: Namer) -> None:
         "lost_mass": support.lost_mass,
         "missed": [vars(move) for move in support.missed],
     }
-    answer.sections.append(
-        "Support holds: the proposal makes every move that the chain can."
-        if support.holds
-        else f"Support fails: {support.missed[0].described(name)}.\n"
-        f"Missed moves: {len(support.missed)}. Mass lost: {with_decimal(support.lost_mass)}."
-    )
+    if support.holds is True:
+        answer.sections.append("Support holds: the proposal makes every move that the chain can.")
+        return
+    verdict = "fails" if support.holds is False else f"holds only if {support.holds}"
+    if first := support.first_missed:
+        verdict += f": {first.described(name)}.\nMissed moves: {len(support.missed)}"
+    answer.sections.append(f"Support {verdict}. Mass lost: {with_decimal(support.lost_mass)}.")
 
 
 def _add_targets(answer: Answer, model: FeynmanKac, name: Namer) -> None:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sympy import Rational, Symbol, simplify
+from sympy import Eq, Ne, Rational, Symbol, simplify
 
 from mcoracle.spec import FeynmanKac
 from mcoracle.spec.feynman_kac import MissedMove
@@ -49,8 +49,7 @@ def test_a_symbolic_model_has_symbolic_answers():
     assert model.path_masses == {(0,): HALF, (1,): g / 2}
     assert model.support.lost_mass == g / 2
     assert FeynmanKac([1, r], [], [[1, 1]]).support.holds
-    with pytest.raises(ValueError, match="depends on whether"):
-        _ = FeynmanKac([1, 1], [], [[1, 1]], [1, r]).support
+    assert FeynmanKac([1, 1], [], [[1, 1]], [1, r]).support.holds == Ne(r, 0)
 
 
 def test_models_are_equal_when_their_values_are():
@@ -108,5 +107,4 @@ def test_a_symbol_that_may_be_zero_matters_only_where_a_move_may_be_missed():
     r = Symbol("r", nonnegative=True)
     assert FeynmanKac([1, 0], [], [[1, 1]], [1, r]).support.holds
     assert list(FeynmanKac([1, r], [], [[2, 3]]).incremental_weights(0)) == [2, 3]
-    with pytest.raises(ValueError, match="depends on whether"):
-        _ = FeynmanKac([1, r], [], [[1, 1]], [1, 0]).support
+    assert FeynmanKac([1, r], [], [[1, 1]], [1, 0]).support.holds == Eq(r, 0)

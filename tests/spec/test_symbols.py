@@ -25,7 +25,29 @@ def test_the_optimal_proposal_has_no_variance():
 def test_a_written_mass_is_not_negative():
     law = filtering.particle_filter(GUIDED, 1).law
     assert law.subs(a=0.5, r=0.2, g=0.2, h=0.8) == {R(1, 2): 1}
-    assert GUIDED.support.holds and not GUIDED.subs(r, 1).support.holds
+
+
+@pytest.mark.parametrize("at", [(R(1, 3), R(1, 4)), (R(1, 3), 1), (1, R(1, 4)), (1, 1)])
+def test_the_support_is_right_at_an_edge(at):
+    values = dict(zip((a, r), at, strict=True))
+    general, special = GUIDED.support, GUIDED.subs(values).support
+    assert bool(general.holds.subs(values)) is special.holds
+    assert (general.lost_mass.subs(values) - special.lost_mass).expand() == 0
+    assert GUIDED.derivative(1).subs(values).has(sympy.nan) is not special.holds
+    assert MODEL.support.holds is True
+
+
+@pytest.mark.parametrize("member", ["extinction_probability", "target_mean", "bias"])
+def test_an_enumerated_formula_has_no_value_where_a_weight_vanishes(member):
+    run = filtering.particle_filter(FeynmanKac([a, 1 - a], [], [[1, 2]], [1, 1]), 2)
+    assert getattr(run, member).subs(a, 1).has(sympy.nan)
+    assert getattr(run, member).subs(a, R(1, 3)) == getattr(run.subs(a, R(1, 3)), member)
+    assert not getattr(filtering.particle_filter(MODEL, 2), member).has(sympy.nan)
+
+
+def test_an_enumerated_variance_has_no_value_where_a_weight_is_infinite():
+    model = FeynmanKac([a, 1 - a], [], [[1, 2]], [1 - (1 - a) ** 2, (1 - a) ** 2])
+    assert filtering.particle_filter(model, 2, "residual").variance.subs(a, 1) is sympy.nan
 
 
 def test_a_symbol_that_may_be_zero_is_not_taken_to_be_positive():
