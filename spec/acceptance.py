@@ -5,10 +5,13 @@ from functools import cache
 from reprlib import repr as brief
 from typing import Any
 
-from sympy import Expr, Float, Lambda
+from sympy import Expr, Float, Lambda, Rational
 
 from mcoracle.spec.inputs import number
 from mcoracle.spec.scalars import Scalar, equal, expression, is_symbolic, tidy, where
+
+# The ratios that stand in for one with symbols. As g(s) = s g(1/s), those above 1 are enough.
+_SAMPLE = tuple(1 + Rational(4) ** k for k in range(-3, 11))
 
 
 def acceptance(g: Callable[[Any], Any] | Expr) -> Callable[[Scalar, Scalar], Scalar]:
@@ -37,6 +40,8 @@ def acceptance(g: Callable[[Any], Any] | Expr) -> Callable[[Scalar, Scalar], Sca
     def chance(s: Expr) -> Scalar:
         value = at(s)
         if s.free_symbols:
+            for ratio in _SAMPLE:
+                chance(ratio)
             return value
         if value.is_negative or (1 - value).is_negative:
             raise ValueError(f"the rule is no coupling: at s = {s} it is {value}, not a chance")

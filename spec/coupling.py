@@ -135,7 +135,7 @@ def by_rule(p: Weights, q: Weights, g: Callable[[Any], Any] | Expr) -> Coupling:
 
     `g` is a function or a sympy formula in one symbol. It is given exact ratios s > 0, as a ratio
     of 0 is never accepted. It must have 0 <= g(s) <= 1 and g(s) = s g(1/s), which is checked at
-    each ratio that is a number.
+    each ratio that is a number, and at a sample of ratios for one with symbols.
 
     >>> by_rule([3, 2, 1], [1, 2, 3], lambda s: (s + s**2) / (1 + s + s**2)).meeting_probability
     881/1638

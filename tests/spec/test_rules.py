@@ -41,3 +41,9 @@ def test_a_symbolic_pair_specialises(at):
 def test_a_rule_that_is_no_coupling_is_refused(rule, cause):
     with pytest.raises(ValueError, match=cause):
         _ = coupling.by_rule([1, 3], [3, 1], rule).joint
+
+
+@pytest.mark.parametrize("g", [s / (2 + s), sympy.sqrt(s), 3 * s / (2 + 2 * s)])
+def test_a_rule_that_is_no_coupling_is_refused_for_a_symbolic_pair(g):
+    with pytest.raises(ValueError, match="no coupling"):
+        _ = coupling.by_rule([a, 1 - a], [1, 1], g).meeting_probability
