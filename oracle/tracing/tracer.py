@@ -2,7 +2,6 @@
 
 import gc
 import math
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,21 +15,20 @@ from mcoracle.tracing import compiled, replay, search
 from mcoracle.tracing.frequencies import hold_against
 from mcoracle.tracing.frozen import require_like_source
 from mcoracle.tracing.generators import CLASSES, Source, fixed_generator, stand_in
-from mcoracle.tracing.law import Law, Program, Result, Unreliable, Untraceable
+from mcoracle.tracing.law import Law, Program, Result, Unreliable
 from mcoracle.tracing.listening import listening
 from mcoracle.tracing.memory import Memory, Places, hiding
 from mcoracle.tracing.patches import LOCK, patched
 from mcoracle.tracing.paths import SLIVER, Frontier
 from mcoracle.tracing.reach import MAX_OBJECTS
 from mcoracle.tracing.scan import Scan
+from mcoracle.tracing.state import State
 from mcoracle.tracing.surroundings import unshown
 
 MAX_PATHS = 20_000
 REAL_RUNS = 2_000  # these show an outcome of chance 1% that a law lacks, but for a chance of 2e-9
 _RUNS_OF_ONE_AMONG_MANY = 40
 _WARM_UP_RUNS = 7
-_ATTEMPTS = 5  # to meet modules, caches and counters that only some paths touch
-_EVER_NEW_STATE = "The program keeps ever new state between calls."
 _MEMO_CALLS = 64  # laws that share their curves before these are let go
 _SEED = 0x6D636F7261636C65  # none that a program's own generators are likely to have
 
@@ -64,21 +62,16 @@ class Tracer:
     """
 
     def __init__(self, *roots: Any) -> None:
-        self._roots = roots
-        self._scan = Scan(roots)
+        self._state = State(roots)
         self._thorough = False
-        self._changing: Places = {}  # what each call leaves otherwise than it found it
-        self._written: Places = {}  # the containers that the last trace wrote to
         self._strike: Unreliable | None = None
         self._laws = self._samples = 0
         self._memo: dict[Any, Any] = {}
 
     @property
     def scan(self) -> Scan:
-        """What the roots reach, which a module imported since may have added to."""
-        if self._scan.modules != len(sys.modules):
-            self._scan = Scan(self._roots)
-        return self._scan
+        """What the roots reach."""
+        return self._state.scan
 
     def law(
         self,
@@ -97,15 +90,15 @@ class Tracer:
             if self._laws % _MEMO_CALLS == 0:
                 self._memo = {}
             for length in (1, _WARM_UP_RUNS):  # state that cycles may be back where it was
-                self._settle(partial(self._warm_up, program, source, length))
+                self._state.settle(partial(self._warm_up, program, source, length))
             trace = partial(self._trace, program, source, max_paths)
             try:
-                law = self._free_of_state(trace)
+                law = self._state.free_of_state(trace)
             except search.NeedsNumber:
                 if self._thorough:
                     raise
                 self._thorough = True
-                law = self._free_of_state(trace)
+                law = self._state.free_of_state(trace)
         self.confirm(program, law, source=source, runs=runs)
         return law
 
@@ -133,46 +126,6 @@ class Tracer:
             self._strike = strike
             raise
 
-    def _is_news(self, changed: Places) -> bool:
-        return not changed.keys() <= self._changing.keys()
-
-    def _settle(self, real_runs: Callable[[], object]) -> None:
-        """Repeat some runs until they change nothing new. What a repeat changes again is state."""
-        for attempt in range(_ATTEMPTS):
-            memory = Memory(self.scan.reach)
-            real_runs()
-            if not self._is_news(changed := memory.changed()):
-                return
-            if attempt:
-                self._changing |= changed
-            self._scan = Scan(self._roots)
-        raise Unreliable(_EVER_NEW_STATE)
-
-    def _free_of_state(self, trace: Callable[[Places], Law]) -> Law:
-        """Trace until no further state shows, and leave the program's memory as it was."""
-        for _ in range(_ATTEMPTS):
-            scan, known = self.scan, len(self._changing)
-            memory, law, self._written = Memory(scan.reach), None, {}
-            try:
-                law = trace({})
-                self._changing |= memory.changed_variables()
-                used = self._written | memory.changed_containers()
-                # A cache or a scratch buffer ends a second trace as it did the first.
-                if known == len(self._changing) and self._is_news(used):
-                    again = Memory(scan.reach)
-                    is_same_law = trace(used).probabilities == law.probabilities
-                    self._changing |= again.changed()
-                    if known == len(self._changing) and not is_same_law:
-                        raise Unreliable("The program's law depends on its earlier calls.")
-            except Untraceable:
-                if known == len(self._changing) and scan.modules == len(sys.modules):
-                    raise
-            finally:
-                memory.restore()
-            if law and known == len(self._changing) and scan.modules == len(sys.modules):
-                return law
-        raise Unreliable(_EVER_NEW_STATE)
-
     def _warm_up(self, program: Program, source: Source, runs: int) -> list[Result]:
         """Let it import its modules, make its generators and fill its caches."""
         rng = _real_generator(source, 0)
@@ -180,7 +133,7 @@ class Tracer:
             return [search.run(program, rng) for _ in range(runs)]
 
     def _trace(self, program: Program, source: Source, max_paths: int, scratch: Places) -> Law:
-        scan, rng = self._scan, stand_in(source)
+        scan, rng = self.scan, stand_in(source)
         if not scan.reach.is_whole:
             raise Unreliable(
                 f"The program reaches over {MAX_OBJECTS:,} objects, too many to watch."
@@ -188,7 +141,7 @@ class Tracer:
         with scan.hidden.restored():
             with patched(scan.sources):
                 with listening() as traced:
-                    leaves, frontier = self._explore(program, rng, max_paths, scratch)
+                    leaves, frontier = self._explore(scan, program, rng, max_paths, scratch)
                 replaying = compiled.calling(compiled.call_replaying)
                 with patched(replaying), listening(to_calls=True) as real:
                     law = search.tally(replay.confirmed(program, rng, leaves))
@@ -203,22 +156,18 @@ class Tracer:
         return law
 
     def _explore(
-        self, program: Program, rng: Any, max_paths: int, scratch: Places
+        self, scan: Scan, program: Program, rng: Any, max_paths: int, scratch: Places
     ) -> tuple[list[search.Leaf], Frontier]:
         """Follow every path with state hidden, and each with the same content in `scratch`."""
-        scan, hidden = self._scan, set(self._changing)
-        unknowns = hiding(scan.reach, self._changing) if hidden else scan.opaque
+        hidden = set(self._state.changing)
+        unknowns = hiding(scan.reach, self._state.changing) if hidden else scan.opaque
         # To look through the whole process takes as long as some laws do.
         moved = scan.hidden.watch(whole_process=self._laws in (1, 4, 16, 64))
         frontier, runs = Frontier(self._memo), count()
 
-        def note_changes() -> None:
-            self._changing |= memory.changed_variables()
-            self._written |= memory.changed_containers()
-
         def forgetful(rng: Any) -> Any:
             if (run := next(runs)) & (run - 1) == 0:  # after 1, 2, 4, 8, ... runs
-                note_changes()
+                self._state.note_changes(memory)
             memory.refill(scratch)
             if not unknowns:
                 return program(rng)
@@ -230,7 +179,7 @@ class Tracer:
             try:
                 leaves = search.explore(forgetful, rng, max_paths, frontier)
             finally:
-                note_changes()
+                self._state.note_changes(memory)
                 escaped = hidden & memory.changed().keys()
                 memory.restore()  # stand-ins may lie anywhere in what it stored
         if escaped:
