@@ -9,7 +9,9 @@ import contextvars
 import ctypes
 import functools
 import itertools
+import math
 import random
+import sys
 import time
 import types
 import warnings
@@ -416,3 +418,29 @@ def keys_that_round_to_one(rng):
 @true_with(None)
 def least_of_keys_that_underflow(rng):
     return band(rng.random()) and np.argmin(rng.random(3) ** np.array([1, 5000, 9000])) == 1
+
+
+@true_with(2**-24)
+def sorted_in_single_precision(rng):
+    u = rng.random(2, dtype=np.float32)
+    np.sort(u)
+    return u[0] == 0
+
+
+# An operation that fails on both sides of a band
+
+
+@true_with(2 * sys.float_info.max / 1e308 / 1e6)
+def between_two_overflows(rng):
+    try:
+        return math.floor((rng.random() - 0.3) * 1e308 * 1e6) is not None
+    except OverflowError:
+        return False
+
+
+@true_with(1e-5)
+def one_error_amid_another(rng):
+    try:
+        return round(rng.random() - 0.3, 5) ** -100 < 0
+    except ArithmeticError as error:
+        return isinstance(error, ZeroDivisionError)

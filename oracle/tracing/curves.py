@@ -1,6 +1,7 @@
 """Monotone floating-point functions of a grid point, shared by all runs of a program."""
 
 import math
+import operator
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -107,6 +108,7 @@ class Pieces:
             refuse(f"applies more than {MAX_DEPTH} operations in a row to one draw")
         if swapped and name == "power" and not constant > 0:
             refuse("raises a number that is not positive to the power of a draw")
+        self._inner = curve
         self._at = _compose(function, curve.at, constant, swapped)
         self._last_step = _compose(function, curve.value, constant, swapped)
         self._shape = curve.shape and shape_after(curve.shape, name, constant, swapped)
@@ -143,8 +145,11 @@ class Pieces:
         start, stop = low, high
         at_low, at_last = defined(low), defined(last)
         if not (at_low and at_last):
-            inside = low if at_low else last if at_last else (low + high) // 2
-            if not defined(inside):
+            # Between two overflows of opposite sign lies a zero.
+            zero = self._inner.flip(operator.lt, 0)[0]
+            candidates = (low, last, (low + high) // 2, zero - 1, zero)
+            inside = next((k for k in candidates if low <= k < high and defined(k)), None)
+            if inside is None:
                 return self._add_undefined(low, high)
             if not at_low:
                 start = first_where(defined, low, inside, low + 1)
@@ -163,7 +168,16 @@ class Pieces:
 
     def _add_undefined(self, low: int, high: int) -> None:
         at = self._last_step
-        self._add_constant(high, "undefined", lambda: at(low))
+
+        def way_of_failing(point: int) -> str:
+            try:
+                return repr(at(point))
+            except (ArithmeticError, ValueError) as error:
+                return type(error).__name__
+
+        if (label := way_of_failing(low)) != way_of_failing(high - 1):
+            refuse("has an operation on a draw that fails in two ways")
+        self._add_constant(high, label, lambda: at(low))
 
     def _add_constant(self, end: int, label: str, constant: Callable[[], Any]) -> None:
         if label == self._last_constant:

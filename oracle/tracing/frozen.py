@@ -3,7 +3,7 @@
 import re
 import sys
 from functools import lru_cache
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 from zlib import crc32
@@ -23,27 +23,35 @@ def is_kernel(value: Any) -> bool:
     return isinstance(value, sys.modules["numba.core.registry"].CPUDispatcher)
 
 
-def _constants(value: Any, names: frozenset[str]) -> list[Any]:
-    """Return what numba would freeze of a global."""
+def _frozen_in(value: Any, names: frozenset[str], seen: set[int]) -> list[Any]:
+    """Return what numba would freeze of a global: constants, and the code of helpers."""
     if isinstance(value, ModuleType):
         own = [] if is_library(value.__name__) else sorted(names & vars(value).keys())
-        return [x for name in own for x in _constants(vars(value)[name], names - {name})]
+        return [x for name in own for x in _frozen_in(vars(value)[name], names - {name}, seen)]
     if isinstance(value, tuple):
-        return [x for item in value for x in _constants(item, names)]
-    if is_kernel(value):
-        return [value.py_func.__qualname__]
-    return [] if callable(value) else [value.tobytes() if isinstance(value, np.ndarray) else value]
+        return [x for item in value for x in _frozen_in(item, names, seen)]
+    if not callable(value):
+        return [value.tobytes() if isinstance(value, np.ndarray) else value]
+    source = value.py_func if is_kernel(value) else value
+    if type(source) is not FunctionType or is_library(source.__module__) or id(source) in seen:
+        return []
+    code = source.__code__
+    numbers = [x for x in code.co_consts if not isinstance(x, CodeType)]
+    return [code.co_code, code.co_names, numbers, *_globals_of(source, seen)]
 
 
-def _fingerprint(kernel: Any) -> int:
-    """Return a number that changes with the function's constants, and is 0 if it has none."""
-    source = kernel.py_func
+def _globals_of(source: Any, seen: set[int]) -> list[Any]:
+    seen.add(id(source))
     names = frozenset(names_in(source.__code__))
     values = [source.__globals__[name] for name in sorted(names & source.__globals__.keys())]
     values += [cell.cell_contents for cell in source.__closure__ or ()]
-    if all(is_kernel(value) or not _constants(value, names) for value in values):
-        return 0
-    return crc32(repr(_constants(tuple(values), names)).encode())
+    return _frozen_in(tuple(values), names, seen)
+
+
+def _fingerprint(kernel: Any) -> int:
+    """Return a number that changes with what the function freezes, and is 0 if that is nothing."""
+    frozen = _globals_of(kernel.py_func, set())
+    return crc32(repr(frozen).encode()) if frozen else 0
 
 
 def recompiled(kernel: Any, label: str, **options: Any) -> Any:

@@ -1,10 +1,11 @@
 """What a program keeps from one call to the next."""
 
 import gc
+from array import array
 from collections import deque
 from collections.abc import Buffer, Iterator
+from contextlib import suppress
 from contextvars import ContextVar
-from itertools import islice
 from numbers import Number
 from operator import is_, length_hint
 from types import BuiltinMethodType, LazyImportType, MethodType, MethodWrapperType, ModuleType
@@ -12,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from mcoracle.tracing.patches import Patch
-from mcoracle.tracing.reach import MAX_ITEMS, Reach, is_library
+from mcoracle.tracing.patches import MISSING, Patch, write
+from mcoracle.tracing.reach import MAX_BYTES, MAX_ITEMS, Reach, is_library
 from mcoracle.tracing.rerouting import replacing
 from mcoracle.tracing.unknown import Unknown
 
@@ -26,15 +27,23 @@ def _content(container: Any) -> list[Any]:
     if isinstance(container, np.ndarray):
         return [np.asarray(container).tobytes()]
     if isinstance(container, Buffer):
-        return [bytes(container)]
+        with suppress(ValueError):  # it is closed
+            return [bytes(container)]
+        return []
     if isinstance(container, ContextVar):
         return [container.get(None)]
     if isinstance(container, np.random.SeedSequence):
         return [container.n_children_spawned]
     if isinstance(container, Iterator):
         return [length_hint(container), *gc.get_referents(container)]
-    is_long = isinstance(container, dict) and len(container) > MAX_ITEMS
-    return [len(container), *container, *(container.values() if is_long else ())]
+    if isinstance(container, dict) and _has_own_values(container):
+        return [*container, *container.values()]
+    return list(vars(container) if isinstance(container, type) else container)
+
+
+def _has_own_values(table: dict[Any, Any]) -> bool:
+    """Return whether its values are watched with it. Otherwise they are variables."""
+    return len(table) > MAX_ITEMS and "__builtins__" not in table
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -44,15 +53,26 @@ def _same(old: Any, new: Any) -> bool:
     return is_plain and bool(old == new)
 
 
-def _refill(container: Any, content: list[Any]) -> None:
-    """Give a container its old content, as far as its kind allows."""
-    if isinstance(container, list | deque | set):
+def _refill(container: Any, content: list[Any], table: dict[Any, Any]) -> None:
+    """Give a container its old content, as far as its kind allows. `table` is that of a dict."""
+    if isinstance(container, type):
+        for name in vars(container).keys() - set(content):
+            delattr(container, name)
+    elif isinstance(container, dict) and "__builtins__" in container:
+        for name in container.keys() - table.keys():
+            if type(container[name]) is not ModuleType:
+                del container[name]
+    elif isinstance(container, dict):
         container.clear()
-        (container.update if isinstance(container, set) else container.extend)(content[1:])
-    elif isinstance(container, dict):  # its old keys are variables
-        for key, value in list(islice(container.items(), content[0], None)):
-            if type(value) is not ModuleType:
-                del container[key]
+        for key, value in table.items():
+            container[key] = value
+    elif isinstance(container, list | deque | set):
+        container.clear()
+        (container.update if isinstance(container, set) else container.extend)(content)
+    elif isinstance(container, bytearray):
+        container[:] = content[0]
+    elif isinstance(container, array):
+        container[:] = array(container.typecode, content[0])
     elif type(container) is np.ndarray:
         is_plain = container.flags.writeable and not container.dtype.hasobject
         if is_plain and container.nbytes == len(content[0]):
@@ -64,17 +84,18 @@ class Memory:
 
     def __init__(self, reach: Reach) -> None:
         self._variables = [
-            (name, holder, key, holder.get(key, None))
+            (name, holder, key, holder.get(key, MISSING))
             for name, (holder, key) in reach.variables.items()
         ]
         self._contents = {id(box): (box, _content(box)) for box in reach.containers}
+        self._tables = {id(box): dict(box) for box in reach.containers if isinstance(box, dict)}
         self._misses = [(cache, cache.cache_info().misses) for cache in reach.bounded_caches]
 
     def changed_variables(self) -> Places:
         return {
             name: (holder, key)
             for name, holder, key, old in self._variables
-            if (new := holder.get(key, None)) is not old and not _same(old, new)
+            if (new := holder.get(key, MISSING)) is not old and not _same(old, new)
         }
 
     def changed_containers(self) -> Places:
@@ -91,14 +112,14 @@ class Memory:
     def refill(self, containers: Places) -> None:
         """Give these containers the content that they had."""
         for name in containers:
-            _refill(*self._contents[name])
+            _refill(*self._contents[name], self._tables.get(name, {}))
 
     def restore(self) -> None:
         """Undo all changes since, but for imports."""
         self.refill(self.changed_containers())
         for _, holder, key, old in self._variables:
-            if (new := holder.get(key, None)) is not old and type(new) is not ModuleType:
-                holder[key] = old
+            if (new := holder.get(key, MISSING)) is not old and type(new) is not ModuleType:
+                write([(holder, key, old)])
         for cache, misses in self._misses:
             if cache.cache_info().misses > misses:
                 cache.cache_clear()
@@ -109,7 +130,8 @@ def _is_opaque(value: Any) -> bool:
     kind = type(value)
     is_compiled = str(kind.__module__).partition(".")[0] in ("numba", "torch", "jaxlib")
     is_iterator = issubclass(kind, Iterator) and is_library(kind.__module__)
-    return is_iterator or (is_compiled and not callable(value))
+    is_huge = issubclass(kind, np.ndarray) and value.nbytes > MAX_BYTES
+    return is_iterator or is_huge or (is_compiled and not callable(value))
 
 
 def hiding(reach: Reach, places: Places) -> list[Patch]:

@@ -9,7 +9,7 @@ from typing import Any
 
 # Patches are seen by the whole process, so one thread at a time may have any.
 LOCK = RLock()
-_MISSING = sentinel("_MISSING")
+MISSING = sentinel("MISSING")
 
 Patch = tuple[Any, Any, Any]  # a dict, or something like one; a key; the value to put there
 
@@ -30,7 +30,7 @@ class Attributes:
         setter(self.owner, name, value)
 
     def pop(self, name: str, default: Any) -> None:
-        if self.get(name, _MISSING) is not _MISSING:
+        if self.get(name, MISSING) is not MISSING:
             delattr(self.owner, name)
 
 
@@ -63,9 +63,9 @@ class BuiltinAttributes(Attributes):
 _undo: list[list[Patch]] = []
 
 
-def _write(patches: list[Patch]) -> None:
+def write(patches: list[Patch]) -> None:
     for holder, key, value in patches:
-        if value is _MISSING:
+        if value is MISSING:
             holder.pop(key, None)
         else:
             holder[key] = value
@@ -74,17 +74,17 @@ def _write(patches: list[Patch]) -> None:
 @contextmanager
 def patched(patches: list[Patch]) -> Iterator[None]:
     """Apply the patches for the length of the block."""
-    saved = [(holder, key, holder.get(key, _MISSING)) for holder, key, _ in patches]
+    saved = [(holder, key, holder.get(key, MISSING)) for holder, key, _ in patches]
     depth = len(_undo)
     try:
         _undo.append(saved)
-        _write(patches)
+        write(patches)
         yield
     finally:
         try:
-            _write(saved)
+            write(saved)
         except BaseException:  # an interrupt halfway through
-            _write(saved)
+            write(saved)
             raise
         finally:
             del _undo[depth:]

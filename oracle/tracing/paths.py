@@ -14,7 +14,6 @@ MAX_STEPS = 1_000_000
 STRIDE = 64  # decisions that count as one run, and after which a run may give way to another
 SLIVER = 2.0**-44  # a path this light may owe its existence to rounding
 ROUNDING = 2.0**-50  # the mass by which real code that adds in another order may move a boundary
-EDGE = 4  # grid points at either end that an ideal law does not tell from the end itself
 
 Decision = tuple[tuple[int, ...], int]  # the weights of the options, and the option taken
 
@@ -195,9 +194,14 @@ class Draw:
         self.point = -1
 
     @property
+    def _edge(self) -> int:
+        """The points at either end that an ideal law does not tell from the end itself."""
+        return int(self.size * ROUNDING)
+
+    @property
     def fresh(self) -> bool:
         """Whether nothing is known of the draw, but perhaps that it is not at an end."""
-        untouched = self.low <= EDGE and self.high >= self.size - EDGE
+        untouched = self.low <= self._edge and self.high >= self.size - self._edge
         return untouched and self.peers is None and self.spent is None
 
     def below(self, cut: int) -> bool:
@@ -215,9 +219,9 @@ class Draw:
         if self.proxy is not None:
             is_below = self.proxy(cut)
         elif self.spent is not None:
-            if EDGE < cut < self.size - EDGE:
+            if self._edge < cut < self.size - self._edge:
                 refuse(ALREADY_SPENT)
-            path.ideal, is_below = True, cut > EDGE
+            path.ideal, is_below = True, cut > self._edge
         elif self.peers is not None:
             _split(self.peers, cut)
             return self.high == cut

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import weakref
 from collections import deque
 from collections.abc import Buffer, Iterable, Iterator
 from contextvars import ContextVar
@@ -21,6 +22,7 @@ _LIBRARIES = sys.stdlib_module_names | {
     *("matplotlib", "joblib", "hypothesis", "pytest", "_pytest"),
 }
 MAX_ITEMS = 1000  # of a list or dictionary. The numbers in a longer one are watched as a whole.
+MAX_BYTES = 2**26  # of an array. A larger one is not watched, so it may not be looked at either.
 MAX_OBJECTS = 200_000
 # The objects of these libraries are machinery, not data, and are not looked into.
 _MACHINERY = {
@@ -31,7 +33,7 @@ _MACHINERY = {
 _WRAPPED = ("__self__", "__wrapped__", "pyfunc")
 _RANDOM = (*CLASSES.values(), np.random.BitGenerator)
 _CHANGEABLE = (list, dict, set, deque, Buffer, ContextVar, np.random.SeedSequence)
-_INERT = NUMBERS | {str, bytes, type(None), CodeType, FrameType, Fraction}
+_INERT = NUMBERS | {str, bytes, type(None), CodeType, FrameType, Fraction, *weakref.ProxyTypes}
 
 
 def is_library(module: Any) -> bool:
@@ -91,10 +93,17 @@ class Reach:
         if kind in _INERT or id(value) in self._seen:
             return
         self._seen[id(value)] = value
+        if issubclass(kind, np.ndarray) and value.nbytes > MAX_BYTES:
+            return
+        # Such a list is bookkeeping. pandas adds to one whenever a column is read.
+        if kind is list and value and all(type(item) is weakref.ref for item in value):
+            return
         if issubclass(kind, _CHANGEABLE) and not issubclass(kind, np.generic):
             self.containers.append(value)
         if issubclass(kind, _RANDOM):
             self.generators.append(value)
+            if not is_library(kind.__module__):
+                self._visit_object(value)
         elif kind is getattr(sys.modules.get("torch"), "Generator", None):
             self.torch_generators.append(value)
         elif kind is FunctionType:
@@ -106,7 +115,7 @@ class Reach:
             if not is_library(value.__module__):
                 self._hold(Attributes(value), list(vars(value)))
                 self._queue += value.__bases__
-                self.containers.append(vars(value))
+                self.containers.append(value)
         elif issubclass(kind, dict):
             if "__builtins__" not in value:
                 self._hold_items(value, list(value.items()))

@@ -24,8 +24,11 @@ class State:
     def scan(self) -> Scan:
         """What the roots reach, which a module imported since may have added to."""
         if self._scan.modules != len(sys.modules):
-            self._scan = Scan(self._roots)
+            self.rescan()
         return self._scan
+
+    def rescan(self) -> None:
+        self._scan = Scan(self._roots)
 
     def note_changes(self, since: Memory) -> None:
         """Take in what traced runs have changed."""
@@ -44,7 +47,7 @@ class State:
                 return
             if attempt:
                 self.changing |= changed
-            self._scan = Scan(self._roots)
+            self.rescan()
         raise Unreliable(_EVER_NEW_STATE)
 
     def free_of_state(self, trace: Callable[[Places], Law]) -> Law:

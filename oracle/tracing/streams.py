@@ -21,10 +21,16 @@ class _Standard:
     """A `random.Random`. All twisters are seeded as it is, so that twins stay twins."""
 
     def __init__(self, generator: Any) -> None:
-        self.source, self.save, self.restore = generator, generator.getstate, generator.setstate
+        self.source = generator
+
+    def save(self) -> Any:
+        return _Random.getstate(self.source)
+
+    def restore(self, state: Any) -> None:
+        _Random.setstate(self.source, state)
 
     def seed(self, seed: int, lead: int) -> None:
-        self.source.seed(seed)
+        _Random.seed(self.source, seed)
         _random.Random.getrandbits(self.source, 32 * lead)
 
     def copy(self) -> Any:

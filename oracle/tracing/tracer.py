@@ -3,7 +3,7 @@
 import gc
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import count
 from typing import Any
@@ -43,6 +43,10 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def _bounds_checked() -> AbstractContextManager[None]:
+    return patched(compiled.calling(compiled.call_checked))
 
 
 def check_source(source: Any) -> None:
@@ -89,6 +93,10 @@ class Tracer:
             self._laws += 1
             if self._laws % _MEMO_CALLS == 0:
                 self._memo = {}
+            if self._laws == 1:  # a generator that it makes and keeps must get real entropy
+                with self.scan.hidden.restored(), _bounds_checked():
+                    search.run(program, _real_generator(source, 0))
+                self._state.rescan()
             for length in (1, _WARM_UP_RUNS):  # state that cycles may be back where it was
                 self._state.settle(partial(self._warm_up, program, source, length))
             trace = partial(self._trace, program, source, max_paths)
@@ -129,7 +137,7 @@ class Tracer:
     def _warm_up(self, program: Program, source: Source, runs: int) -> list[Result]:
         """Let it import its modules, make its generators and fill its caches."""
         rng = _real_generator(source, 0)
-        with self.scan.hidden.seeded(0), patched(compiled.calling(compiled.call_checked)):
+        with self.scan.hidden.seeded(0), _bounds_checked():
             return [search.run(program, rng) for _ in range(runs)]
 
     def _trace(self, program: Program, source: Source, max_paths: int, scratch: Places) -> Law:
@@ -208,7 +216,7 @@ def law_of(
     tracer = Tracer(program)
     law = tracer.law(program, source=source, max_paths=max_paths, runs=REAL_RUNS)
     if law.errors and not law.probabilities:
-        with unshown(), seeded(0, tracer), patched(compiled.calling(compiled.call_checked)):
+        with unshown(), seeded(0, tracer), _bounds_checked():
             program(_real_generator(source, 0))
     return law
 

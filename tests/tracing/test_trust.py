@@ -1,15 +1,20 @@
 """A program that could get a wrong law must get the right one, or a refusal."""
 
+import array
+import contextlib
 import functools
 import logging
 import os
+import random
 import time
 import types
 import warnings
+import weakref
 from fractions import Fraction
 
 import numba
 import numpy as np
+import pandas
 import pytest
 from tricky_programs import (
     CHANCES,
@@ -119,6 +124,58 @@ def test_numba_and_numpy_seeded_alike_share_a_stream():
     np.random.seed(1)
     with pytest.raises(Unreliable, match="share a stream"):
         law_of(lambda: band(draw()) and band(np.random.random()))
+    np.random.seed(2)  # or they would be twins in the tests that follow
+
+
+def test_a_helper_that_was_redefined_after_compiling_is_refused():
+    inner = numba.njit(lambda u: 0.375 < u < 0.375 + RARE)
+    outer = numba.njit(lambda u: inner(u))
+    outer(0.5)
+    inner = numba.njit(lambda u: u > 2)
+    with pytest.raises(Unreliable, match="changed after compiling"):
+        law_of(lambda rng: outer(rng.random()))
+
+
+def test_memory_is_put_back_whole():
+    class Counts:
+        __slots__ = ("rare",)
+
+    counts, table, values = Counts(), dict.fromkeys(range(2000), 0), array.array("i")
+
+    def program(rng):
+        if is_rare := rng.random() < RARE:
+            counts.rare = Counts.was_rare = 1
+            table[7] += 1
+            values.append(1)
+        return is_rare
+
+    with contextlib.suppress(Untraceable):
+        law_of(program)
+    assert not (hasattr(counts, "rare") or hasattr(Counts, "was_rare") or table[7] or values)
+
+
+def test_objects_that_cannot_be_read_do_not_stop_tracing():
+    class Stateless(random.Random):
+        getstate = None
+
+    with memoryview(b"") as released:
+        unused = [
+            released,
+            weakref.proxy(Stateless()),
+            Stateless(),
+            np.broadcast_to(0, [10**7] * 2),
+        ]
+    frame = pandas.DataFrame({"p": [0.25, 0.75]})
+    assert law_of(lambda rng: unused and rng.choice(2, p=frame["p"])).probabilities[0] == 0.25
+
+
+def test_a_generator_that_a_program_makes_and_keeps_is_not_left_with_our_seed():
+    def first_draw():
+        get = functools.cache(lambda: np.random.default_rng())
+        law_of(lambda: get().random() < 0.5)
+        return get().random()
+
+    assert first_draw() != first_draw()
 
 
 def test_an_integer_that_wraps_only_when_compiled_is_refused():
