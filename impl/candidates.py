@@ -5,6 +5,8 @@ came from p are a subset with probability proportional to the product of their r
 is the law of independent coins with odds c·p/q, given K heads, whatever c is.
 """
 
+from typing import Final
+
 import numpy as np
 from numpy.random import Generator
 
@@ -14,8 +16,8 @@ from mcoracle.impl.inputs import Floats, Indices
 
 # With c between the two middle ratios, K heads have probability at least 4⁻ᴷ. Up to this limit,
 # that is a normal float, so whatever underflows is negligible beside it.
-MAX_CANDIDATES = 500
-LARGEST_LOG = 1e300  # stands for an infinite log-ratio, whose differences would be NaN
+MAX_CANDIDATES: Final = 500
+LARGEST_LOG: Final = 1e300  # stands for an infinite log-ratio, whose differences would be NaN
 
 
 @subroutine

@@ -1,6 +1,7 @@
 """Independent draws from finite distributions, by inversion or by a race."""
 
 from collections.abc import Callable
+from typing import Final
 
 import numpy as np
 from numpy import uintp
@@ -9,8 +10,8 @@ from numpy.random import Generator
 from mcoracle.impl.compiling import kernel
 from mcoracle.impl.inputs import Floats, Indices
 
-BLOCK = 256
-SLOWEST_RATE = 1e-290  # 1 / rate times an exponential stays finite
+BLOCK: Final = 256
+SLOWEST_RATE: Final = 1e-290  # 1 / rate times an exponential stays finite
 
 
 def distribution_functions(weights: Floats) -> Floats:

@@ -7,8 +7,10 @@ stop at or before it, so a running sum finishes the job.
 
 An array of weights or floors has either a row for each run, or one row that all runs share. Runs
 take their draws in turn from one flat array. Casting an index to `uintp` spares numba's test for
-a negative one.
+a negative one. Constants that kernels read are `Final`, so the tracer need not check them again.
 """
+
+from typing import Final
 
 import numpy as np
 from numpy import uintp
@@ -19,10 +21,10 @@ from mcoracle.impl.inputs import Floats, Indices
 
 type Counts = NDArray[np.int32]
 
-BLOCK = 2048  # particles merged at a time, so that the working arrays stay in the cache
-LANES = 8  # stretches of a merge that advance together
-EPSILON = 2.0**-52
-SMALLEST = 5e-324
+BLOCK: Final = 2048  # particles merged at a time, so that the working arrays stay in the cache
+LANES: Final = 8  # stretches of a merge that advance together
+EPSILON: Final = 2.0**-52
+SMALLEST: Final = 5e-324
 
 
 @subroutine

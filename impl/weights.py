@@ -1,7 +1,7 @@
 """Weights: from whatever the caller has to checked rows of float64."""
 
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy import uintp
@@ -12,10 +12,11 @@ from mcoracle.impl.inputs import MAX_PARTICLES, Floats, unmasked
 from mcoracle.reading.numbers import read_number
 
 # If the largest weight lies between these, no sum or scale factor can overflow or underflow.
-SMALL, LARGE = 1e-100, 1e100
+SMALL: Final = 1e-100
+LARGE: Final = 1e100
 SHAPES = {1: "a vector", 2: "a matrix"}
 FLOAT64 = np.dtype(np.float64)
-LOWEST = -np.finfo(np.float64).max
+LOWEST: Final = -np.finfo(np.float64).max
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from annotationlib import Format, get_annotations
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -14,7 +15,8 @@ from mcoracle.tracing.law import Unreliable, Untraceable
 from mcoracle.tracing.reach import is_library, names_in
 lazy from mcoracle.machine_code import keep_on_disk
 
-_NAMES_ITSELF = re.compile("source_filename|missing Environment")
+_INCIDENTAL = re.compile("^$|^attributes|source_filename|missing Environment")
+_UNVERIFIABLE = sentinel("_UNVERIFIABLE")
 _NARROW = re.compile(r" :: .*\b(float(16|32)|u?int(8|16))\b")
 _verified: WeakKeyDictionary[Any, set[Any]] = WeakKeyDictionary()
 
@@ -23,34 +25,51 @@ def is_kernel(value: Any) -> bool:
     return isinstance(value, sys.modules["numba.core.registry"].CPUDispatcher)
 
 
-def _frozen_in(value: Any, names: frozenset[str], seen: set[int]) -> list[Any]:
-    """Return what numba would freeze of a global: constants, and the code of helpers."""
-    if isinstance(value, ModuleType):
-        own = [] if is_library(value.__name__) else sorted(names & vars(value).keys())
-        return [x for name in own for x in _frozen_in(vars(value)[name], names - {name}, seen)]
-    if isinstance(value, tuple):
-        return [x for item in value for x in _frozen_in(item, names, seen)]
-    if not callable(value):
-        return [value.tobytes() if isinstance(value, np.ndarray) else value]
-    source = value.py_func if is_kernel(value) else value
-    if type(source) is not FunctionType or is_library(source.__module__) or id(source) in seen:
-        return []
-    code = source.__code__
-    numbers = [x for x in code.co_consts if not isinstance(x, CodeType)]
-    return [code.co_code, code.co_names, numbers, *_globals_of(source, seen)]
+def _is_final(name: str, source: Any) -> bool:
+    module = sys.modules.get(source.__module__)
+    annotations = get_annotations(module, format=Format.STRING) if module else {}
+    return annotations.get(name, "").removeprefix("typing.").startswith("Final")
 
 
-def _globals_of(source: Any, seen: set[int]) -> list[Any]:
+def _is_defined_above(helper: Any, source: Any) -> bool:
+    """Return whether a helper was there before the function, so that it replaces no other."""
+    code, later = helper.__code__, source.__code__
+    is_above = code.co_filename == later.co_filename and code.co_firstlineno < later.co_firstlineno
+    bound = source.__globals__.get(helper.__name__)
+    return is_above and getattr(bound, "py_func", bound) is helper
+
+
+def _changeable(source: Any, seen: set[int]) -> list[Any]:
+    """Return what numba freezes of a function's globals, and may have changed since."""
     seen.add(id(source))
     names = frozenset(names_in(source.__code__))
-    values = [source.__globals__[name] for name in sorted(names & source.__globals__.keys())]
-    values += [cell.cell_contents for cell in source.__closure__ or ()]
-    return _frozen_in(tuple(values), names, seen)
+
+    def within(value: Any, attributes: frozenset[str]) -> list[Any]:
+        if isinstance(value, ModuleType):
+            own = [] if is_library(value.__name__) else sorted(attributes & vars(value).keys())
+            return [x for name in own for x in within(vars(value)[name], attributes - {name})]
+        if isinstance(value, tuple):
+            return [x for item in value for x in within(item, attributes)]
+        if not callable(value):
+            return [value.tobytes() if isinstance(value, np.ndarray) else value]
+        helper = value.py_func if is_kernel(value) else value
+        if type(helper) is not FunctionType or is_library(helper.__module__) or id(helper) in seen:
+            return []
+        deeper, code = _changeable(helper, seen), helper.__code__
+        if deeper and helper is value:  # numba compiles it once, so a twin would be as stale
+            deeper.append(_UNVERIFIABLE)
+        if _is_defined_above(helper, source):
+            return deeper
+        return [code.co_code, *(x for x in code.co_consts if type(x) is not CodeType), *deeper]
+
+    named = sorted(names & source.__globals__.keys())
+    values = [source.__globals__[name] for name in named if not _is_final(name, source)]
+    return within((*values, *(cell.cell_contents for cell in source.__closure__ or ())), names)
 
 
 def _fingerprint(kernel: Any) -> int:
-    """Return a number that changes with what the function freezes, and is 0 if that is nothing."""
-    frozen = _globals_of(kernel.py_func, set())
+    """Return a number that changes with what the function freezes, or 0 if nothing can change."""
+    frozen = _changeable(kernel.py_func, set())
     return crc32(repr(frozen).encode()) if frozen else 0
 
 
@@ -71,10 +90,12 @@ def recompiled(kernel: Any, label: str, **options: Any) -> Any:
 
 
 def _instructions(kernel: Any, signature: Any) -> list[str]:
-    """Return the lines of its LLVM code, without the names that each compiling picks."""
+    """Return the parts of its LLVM code, without the names that each compiling picks."""
     text = str(kernel.overloads[signature].library._get_module_for_linking())
     lines = re.sub(r'[@%!#](?:"[^"]*"|[\w.$-]+)|^[\w.$-]+:|;.*', "", text, flags=re.MULTILINE)
-    return sorted(line.strip() for line in lines.splitlines() if not _NAMES_ITSELF.search(line))
+    kept = [line for line in map(str.strip, lines.splitlines()) if not _INCIDENTAL.search(line)]
+    # Constants and functions come in any order, but the steps of a function do not.
+    return sorted(re.findall(r"^define .*?^}|^[^\n]+", "\n".join(kept), re.MULTILINE | re.DOTALL))
 
 
 @lru_cache(maxsize=256)
@@ -100,6 +121,10 @@ def require_like_source(kernels: set[Any]) -> None:
     """Raise Untraceable if the source of one of these functions may not say what it does."""
     if any(map(_is_stale, kernels)):
         raise Unreliable("The program calls numba code whose globals changed after compiling.")
+    if any(x is _UNVERIFIABLE for kernel in kernels for x in _changeable(kernel.py_func, set())):
+        raise Untraceable(
+            "The program calls a jitable helper that reads a global not marked Final."
+        )
     # numba widens such types where numpy rounds or wraps.
     if any(_is_narrow(kernel, signature) for kernel in kernels for signature in kernel.signatures):
         raise Untraceable("The program calls numba code with float32, or integers of few bits.")

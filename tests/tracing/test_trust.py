@@ -136,6 +136,18 @@ def test_a_helper_that_was_redefined_after_compiling_is_refused():
         law_of(lambda rng: outer(rng.random()))
 
 
+def test_a_jitable_helper_that_reads_a_global_is_refused():
+    helper = numba.extending.register_jitable(lambda u: u < LIMIT)
+    kernel = numba.njit(lambda u: helper(u))
+    with pytest.raises(Untraceable, match="Final"):
+        law_of(lambda rng: kernel(rng.random()))
+
+
+def test_a_compiled_function_whose_globals_are_unchanged_is_followed():
+    kernel = numba.njit(below_an_entry)
+    assert law_of(lambda rng: kernel(rng.random())).probabilities[True] == RARE
+
+
 def test_memory_is_put_back_whole():
     class Counts:
         __slots__ = ("rare",)
