@@ -444,3 +444,16 @@ def one_error_amid_another(rng):
         return round(rng.random() - 0.3, 5) ** -100 < 0
     except ArithmeticError as error:
         return isinstance(error, ZeroDivisionError)
+
+
+# Exact types
+
+
+@true_with(RARE)
+def dispatched_on_the_type(rng):
+    return {float: band}.get(type(u := rng.random()), lambda x: False)(u)
+
+
+@true_with(RARE)
+def after_a_test_of_a_constants_type(rng):
+    return band(float(rng.random()) * (type(RARE) is float))

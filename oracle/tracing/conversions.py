@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 import time
 from functools import cache
 from types import ModuleType
@@ -12,6 +13,7 @@ import numpy as np
 from mcoracle.tracing import arrays, functions, pairs, scalars
 from mcoracle.tracing.operations import NAMES, Function
 from mcoracle.tracing.patches import BuiltinAttributes, Patch
+from mcoracle.tracing.paths import refuse
 from mcoracle.tracing.reach import Reach
 from mcoracle.tracing.rerouting import disguised, replacing
 from mcoracle.tracing.unknown import CLOCKS
@@ -45,6 +47,14 @@ def _float_type(real: Any) -> Any:
         return real(*args) if real is float else arrays.gather(args[0], real)
 
     return disguised(real, construct, dtype=np.dtype(real))
+
+
+def _type(*args: Any, **options: Any) -> Any:
+    kind = type(*args, **options)
+    if kind is arrays.DrawnArray or issubclass(kind, scalars.Drawn):
+        refuse("looks at the exact type of a draw")
+    # The program's own name `float` may be ours, and `type(x) is float` must still hold.
+    return sys._getframe(2).f_globals.get("float", float) if kind is float else kind
 
 
 def _sorted(values: Any, **options: Any) -> Any:
@@ -124,7 +134,7 @@ _MATH = {
     for name, real in vars(math).items()
     if callable(real) and NAMES.get(real, "whole") != "whole"
 } | {"modf": _modf, "isfinite": _isfinite}
-_BUILTINS = {"float": _float_type(float), "sorted": _sorted}
+_BUILTINS = {"float": _float_type(float), "sorted": _sorted, "type": disguised(type, _type)}
 _MAKERS = ("array", "asarray", "asanyarray", "ascontiguousarray", "asfortranarray")
 _LISTING = ("searchsorted", "digitize", "sort", "argsort", "cumsum", "argmax", "argmin")
 _BUFFERS = ("empty", "zeros", "ones", "full", "empty_like", "zeros_like", "ones_like", "full_like")

@@ -230,6 +230,8 @@ def _choice(
 
 def _shuffle(feed: Feed, real: Function, x: Any) -> None:
     if isinstance(x, np.ndarray):
+        if type(x) not in (np.ndarray, arrays.DrawnArray):
+            feed.refuse(f"shuffles a {type(x).__name__}")
         x[...] = x[_arrangement(feed, len(x), len(x))]
         return
     for i in reversed(range(1, len(x))):  # numpy's swaps, which go wrong where items are views

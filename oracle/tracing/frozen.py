@@ -26,6 +26,8 @@ def is_kernel(value: Any) -> bool:
 
 
 def _is_final(name: str, source: Any) -> bool:
+    if callable(value := source.__globals__[name]) or isinstance(value, ModuleType):
+        return False
     module = sys.modules.get(source.__module__)
     annotations = get_annotations(module, format=Format.STRING) if module else {}
     return annotations.get(name, "").removeprefix("typing.").startswith("Final")
@@ -37,6 +39,14 @@ def _is_defined_above(helper: Any, source: Any) -> bool:
     is_above = code.co_filename == later.co_filename and code.co_firstlineno < later.co_firstlineno
     bound = source.__globals__.get(helper.__name__)
     return is_above and getattr(bound, "py_func", bound) is helper
+
+
+def _is_overloaded(helper: Any) -> bool:
+    """Return whether numba runs other code in place of this Python function."""
+    context = sys.modules["numba.core.registry"].cpu_target.typing_context
+    templates = getattr(context._get_global_type(helper), "templates", ())
+    makers = (getattr(template, "_overload_func", template) for template in templates)
+    return not all(maker.__qualname__.startswith("register_jitable") for maker in makers)
 
 
 def _changeable(source: Any, seen: set[int]) -> list[Any]:
@@ -56,7 +66,8 @@ def _changeable(source: Any, seen: set[int]) -> list[Any]:
         if type(helper) is not FunctionType or is_library(helper.__module__) or id(helper) in seen:
             return []
         deeper, code = _changeable(helper, seen), helper.__code__
-        if deeper and helper is value:  # numba compiles it once, so a twin would be as stale
+        # numba compiles a plain helper once, so a twin would be as stale.
+        if helper is value and (deeper or _is_overloaded(helper)):
             deeper.append(_UNVERIFIABLE)
         if _is_defined_above(helper, source):
             return deeper
@@ -123,7 +134,7 @@ def require_like_source(kernels: set[Any]) -> None:
         raise Unreliable("The program calls numba code whose globals changed after compiling.")
     if any(x is _UNVERIFIABLE for kernel in kernels for x in _changeable(kernel.py_func, set())):
         raise Untraceable(
-            "The program calls a jitable helper that reads a global not marked Final."
+            "The program calls a numba helper that is overloaded, or has a global not Final."
         )
     # numba widens such types where numpy rounds or wraps.
     if any(_is_narrow(kernel, signature) for kernel in kernels for signature in kernel.signatures):

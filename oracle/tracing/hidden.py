@@ -95,11 +95,11 @@ class Hidden:
         ]
         with self.restored():
             # Each kind on its own, so that no seed depends on which libraries are loaded.
-            seeder = _Random(f"generators {seed}")
+            seeder = _Random(int(seed) + 2**64)
             seeds = [seeder.getrandbits(32) for _ in self._streams]
             for stream, (hindmost, lead) in zip(self._streams, self._leads, strict=True):
                 stream.seed(seeds[hindmost], lead)
-            seeder.seed(f"torch {seed}")
+            seeder.seed(int(seed) + 2**65)
             for generator in self._torch:
                 generator.seed(seeder.getrandbits(32))
             with patched(fresh):

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from mcoracle.tracing.patches import MISSING, Patch, write
+from mcoracle.tracing.arrays import boxed
+from mcoracle.tracing.patches import MISSING, Patch, plain_kind, write
 from mcoracle.tracing.reach import MAX_BYTES, MAX_ITEMS, Reach, is_library
 from mcoracle.tracing.rerouting import replacing
 from mcoracle.tracing.unknown import Unknown
@@ -25,7 +26,8 @@ type Places = dict[Any, Any]  # by identity: variables as (holder, key), and con
 
 def _content(container: Any) -> list[Any]:
     if isinstance(container, np.ndarray):
-        return [np.asarray(container).tobytes()]
+        plain = np.asarray(container)
+        return list(plain.flat) if plain.dtype == object else [plain.tobytes()]
     if isinstance(container, Buffer):
         with suppress(ValueError):  # it is closed
             return [bytes(container)]
@@ -63,20 +65,21 @@ def _refill(container: Any, content: list[Any], table: dict[Any, Any]) -> None:
             if type(container[name]) is not ModuleType:
                 del container[name]
     elif isinstance(container, dict):
-        container.clear()
+        (kind := plain_kind(container)).clear(container)
         for key, value in table.items():
-            container[key] = value
+            kind.__setitem__(container, key, value)
     elif isinstance(container, list | deque | set):
-        container.clear()
-        (container.update if isinstance(container, set) else container.extend)(content)
+        (kind := plain_kind(container)).clear(container)
+        getattr(kind, "update" if isinstance(container, set) else "extend")(container, content)
     elif isinstance(container, bytearray):
         container[:] = content[0]
     elif isinstance(container, array):
         container[:] = array(container.typecode, content[0])
-    elif type(container) is np.ndarray:
-        is_plain = container.flags.writeable and not container.dtype.hasobject
-        if is_plain and container.nbytes == len(content[0]):
-            container[...] = np.frombuffer(content[0], container.dtype).reshape(container.shape)
+    elif isinstance(container, np.ndarray) and (plain := np.asarray(container)).flags.writeable:
+        if plain.dtype == object:
+            plain.flat = boxed(content, (len(content),))
+        elif not plain.dtype.hasobject and plain.nbytes == len(content[0]):
+            plain[...] = np.frombuffer(content[0], plain.dtype).reshape(plain.shape)
 
 
 class Memory:

@@ -34,21 +34,42 @@ class Attributes:
             delattr(self.owner, name)
 
 
+def plain_kind(container: Any) -> Any:
+    """Return the standard class that it is built on, whose methods have no side effects."""
+    return next(k for k in type(container).__mro__ if k.__module__ in ("builtins", "collections"))
+
+
 class Items:
     """The items of a list, as a holder of patches. A place that it no longer has is let be."""
 
-    def __init__(self, owner: list[Any]) -> None:
+    def __init__(self, owner: Any) -> None:
         self.owner = owner
 
-    def get(self, index: int, default: Any) -> Any:
-        return self.owner[index] if index < len(self.owner) else default
+    def get(self, key: Any, default: Any) -> Any:
+        return list.__getitem__(self.owner, key) if key < list.__len__(self.owner) else default
 
-    def __setitem__(self, index: int, value: Any) -> None:
-        if index < len(self.owner):
-            self.owner[index] = value
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if key < list.__len__(self.owner):
+            list.__setitem__(self.owner, key, value)
 
-    def pop(self, index: int, default: Any) -> None:
+    def pop(self, key: Any, default: Any) -> None:
         """Do nothing: the place was missing, so no patch was put there."""
+
+
+class Entries:
+    """The entries of a subclass of dict, as a holder of patches."""
+
+    def __init__(self, owner: Any) -> None:
+        self.owner, self._kind = owner, plain_kind(owner)
+
+    def get(self, key: Any, default: Any) -> Any:
+        return dict.get(self.owner, key, default)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._kind.__setitem__(self.owner, key, value)
+
+    def pop(self, key: Any, default: Any) -> None:
+        self._kind.pop(self.owner, key, default)
 
 
 class BuiltinAttributes(Attributes):

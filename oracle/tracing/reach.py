@@ -15,7 +15,7 @@ import numpy as np
 
 from mcoracle.tracing.generators import CLASSES
 from mcoracle.tracing.operations import NUMBERS
-from mcoracle.tracing.patches import Attributes, Items
+from mcoracle.tracing.patches import Attributes, Entries, Items
 
 _LIBRARIES = sys.stdlib_module_names | {
     *("numpy", "scipy", "numba", "llvmlite", "sympy", "jax", "jaxlib", "torch", "pandas"),
@@ -76,7 +76,7 @@ class Reach:
         self.is_whole = not self._queue
 
     def _hold(self, holder: Any, keys: Iterable[Any]) -> None:
-        owner = holder.owner if type(holder) in (Attributes, Items) else holder
+        owner = holder.owner if type(holder) in (Attributes, Entries, Items) else holder
         for key in keys:
             value = holder.get(key, None)
             self.variables[id(owner), key] = holder, key
@@ -118,7 +118,7 @@ class Reach:
                 self.containers.append(value)
         elif issubclass(kind, dict):
             if "__builtins__" not in value:
-                self._hold_items(value, list(value.items()))
+                self._hold_items(value if kind is dict else Entries(value), list(dict.items(value)))
         elif issubclass(kind, list):
             self._hold_items(Items(value), list(enumerate(value)))
         elif issubclass(kind, tuple | set | frozenset):

@@ -5,6 +5,8 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from mcoracle.text import message_of
 from mcoracle.tracing.feeds import Feed, Tracing
 from mcoracle.tracing.law import Law, Program, Result, Unreliable, Untraceable, outcome_of
@@ -48,7 +50,8 @@ def run_fed(program: Program, rng: Any, feed: Feed) -> Result | None:
     """Call the program on these draws. Return None if the run was stopped."""
     try:
         Feed.current = feed
-        return run(program, rng)
+        with np.errstate():  # what one path sets must not reach the next, or the caller
+            return run(program, rng)
     except Stop:
         return None
     finally:

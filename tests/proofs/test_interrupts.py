@@ -1,13 +1,12 @@
 import os
 import signal
+import subprocess
 import sys
 import threading
 
 import pytest
 
 from mcoracle import proofs
-from mcoracle.cli import main
-from mcoracle.proofs import checking
 from mcoracle.proofs.core.solver import Problem
 from mcoracle.proofs.core.terms import entry, equal
 from mcoracle.proofs.interrupts import interrupt_after
@@ -32,25 +31,30 @@ def test_the_solver_does_not_take_the_signal():
         press.join()
 
 
+PRESS_IN_A_DESTRUCTOR = """
+import signal, z3
+from mcoracle.cli import main
+
+release, presses = z3.Solver.__del__, [signal.SIGINT]
+
+def interrupted(solver):
+    while presses:
+        signal.raise_signal(presses.pop())
+    release(solver)
+
+z3.Solver.__del__ = interrupted
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+
+
 @pytest.mark.parametrize(
     "command", [["prove"], ["verify"], ["explore", "-p", "a,1-a,1", "-q", "1,2,3"]]
 )
-def test_a_signal_inside_a_destructor_of_z3_still_ends_the_command(command, monkeypatch, capsys):
-    import z3
-
-    release, presses = z3.Solver.__del__, [signal.SIGINT]
-
-    def interrupted(solver):
-        while presses:
-            signal.raise_signal(presses.pop())
-        release(solver)
-
-    checking.derivation.cache_clear()
-    monkeypatch.setattr(z3.Solver, "__del__", interrupted)
-    monkeypatch.setattr(sys, "argv", ["mcoracle", *command])
-    with pytest.raises(SystemExit) as stop:
-        main()
-    assert (stop.value.code, capsys.readouterr().out) == (130, "")
+def test_a_signal_inside_a_destructor_of_z3_still_ends_the_command(command):
+    words = [sys.executable, "-c", PRESS_IN_A_DESTRUCTOR, *command]
+    done = subprocess.run(words, capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout) == (130, b"")
 
 
 def test_a_theorem_can_be_checked_off_the_main_thread():

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
@@ -45,11 +46,12 @@ class Walk:
     """Runs a program on every choice of draws. Generators with one seed get the same draws."""
 
     def __init__(self):
-        self.chosen, self.positions, self.missing, self.fresh = {}, Counter(), None, 0
+        self.chosen, self.positions, self.missing = {}, Counter(), None
 
     def generator(self, kind, seed=None):
-        self.fresh += seed is None
-        return GridGenerator(self, (kind, "fresh", self.fresh) if seed is None else (kind, seed))
+        # One without a seed is known by the line that makes it, whichever run that happens in.
+        name = ("line", sys._getframe(2).f_lineno) if seed is None else seed
+        return GridGenerator(self, (kind, name))
 
     def kit(self):
         makers = [lambda seed=None, k=kind: self.generator(k, seed) for kind in Kit._fields[:3]]
@@ -64,14 +66,9 @@ class Walk:
         return self.chosen[name] / GRID
 
     def law(self, program):
-        law, work, rng, fresh = Counter(), [{}], self.generator("handed", 0), self.fresh
+        law, work, rng = Counter(), [{}], self.generator("handed", 0)
         while work:
-            self.chosen, self.positions, self.missing, self.fresh = (
-                work.pop(),
-                Counter(),
-                None,
-                fresh,
-            )
+            self.chosen, self.positions, self.missing = work.pop(), Counter(), None
             with contextlib.suppress(Exhausted):
                 result = search.run(program, rng)
             if self.missing:

@@ -77,7 +77,7 @@ def counting(rng, calls=itertools.count()):  # noqa: B008
         (lambda: os.urandom(4) == b"rare", "operating system"),
         (lambda: secrets.randbits(32) == 0, "operating system"),
         (lambda: random.SystemRandom().random() < 1e-9, "operating system"),
-        (lambda rng: type(rng.random()).__name__, "on the same draws"),
+        (lambda rng: type(rng.random()).__name__, "exact type"),
         (lambda rng: np.argmax(1e18 + rng.gumbel(size=2) * 100), "neither alike nor in a race"),
         (lambda rng: np.sort(rng.random(65))[0] < 0.5, "sorts more than 64"),
         (lambda rng: rng.gumbel(size=17).argmax(), "more than 16 clocks"),

@@ -148,6 +148,40 @@ def test_a_compiled_function_whose_globals_are_unchanged_is_followed():
     assert law_of(lambda rng: kernel(rng.random())).probabilities[True] == RARE
 
 
+def test_an_overloaded_helper_is_refused():
+    def stub(u):
+        return False
+
+    numba.extending.overload(stub)(lambda u: lambda u: 0.375 < u < 0.375001)
+    kernel = numba.njit(lambda u: stub(u))
+    with pytest.raises(Untraceable, match="overloaded"):
+        law_of(lambda rng: kernel(rng.random()))
+
+
+def test_undoing_calls_no_method_of_the_programs_own():
+    class Totals(dict):
+        def __setitem__(self, key, value):
+            super().__setitem__(key, self[key] + value)
+
+    class Journal(list):
+        clear = None
+
+    totals, journal, counts = Totals(rare=0), Journal(), np.array([0], object)
+
+    def program(rng):
+        if is_rare := rng.random() < RARE:
+            totals["rare"] = 1
+            journal.append(1)
+            counts[0] += 1
+            np.seterr(all="raise")
+        return is_rare
+
+    before = np.geterr()
+    with contextlib.suppress(Untraceable):
+        law_of(program)
+    assert (totals, journal, counts[0], np.geterr()) == ({"rare": 0}, [], 0, before)
+
+
 def test_memory_is_put_back_whole():
     class Counts:
         __slots__ = ("rare",)
@@ -272,7 +306,7 @@ def test_a_program_that_is_itself_compiled_is_refused():
 
 def test_a_branch_that_only_real_runs_take_is_noticed():
     with pytest.raises(Unreliable, match="only when it is not traced"):
-        law_of(lambda rng: type(u := rng.random()) is not type(RARE) or not band(u))
+        law_of(lambda rng: hasattr(u := rng.random(), "__array__") or not band(u))
 
 
 def test_no_stand_in_is_left_in_a_log():
