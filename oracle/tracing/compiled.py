@@ -17,7 +17,7 @@ import numpy as np
 
 from mcoracle.tracing import mersenne
 from mcoracle.tracing.feeds import Feed, Replay
-from mcoracle.tracing.frozen import is_kernel, recompiled
+from mcoracle.tracing.frozen import NARROW, holds_narrow, is_kernel, recompiled
 from mcoracle.tracing.generators import STAND_INS
 from mcoracle.tracing.imports import untraced
 from mcoracle.tracing.operations import Function
@@ -90,6 +90,8 @@ def call_source(kernel: Any, /, *args: Any, **options: Any) -> Any:
     """Run a numba function's Python source, and note which draws it makes."""
     if feed := Feed.current:
         feed.path.frontier.kernels.add(kernel)
+        if holds_narrow((*args, *options.values())):
+            feed.refuse(NARROW)
     if feed is None or feed.in_kernel:
         return kernel.py_func(*args, **options)
     script = feed.path.script

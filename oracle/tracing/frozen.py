@@ -17,7 +17,10 @@ lazy from mcoracle.machine_code import keep_on_disk
 
 _INCIDENTAL = re.compile("^$|^attributes|source_filename|missing Environment")
 _UNVERIFIABLE = sentinel("_UNVERIFIABLE")
-_NARROW = re.compile(r" :: .*\b(float(16|32)|u?int(8|16))\b")
+# numba widens these types, where numpy rounds or wraps.
+_NARROW_TYPES = frozenset({np.float16, np.float32, np.int8, np.uint8, np.int16, np.uint16})
+_NARROW = r"\b(" + "|".join(kind.__name__ for kind in _NARROW_TYPES) + r")\b"
+NARROW = "calls numba code with float32, or integers of few bits"
 _verified: WeakKeyDictionary[Any, set[Any]] = WeakKeyDictionary()
 
 
@@ -111,7 +114,18 @@ def _instructions(kernel: Any, signature: Any) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _is_narrow(kernel: Any, signature: Any) -> bool:
-    return bool(_NARROW.search(str(kernel.overloads[signature].type_annotation)))
+    """Return whether it makes narrow numbers itself, whatever it is handed."""
+    is_for_other_input = kernel._can_compile and re.search(_NARROW, str(signature))
+    types = str(kernel.overloads[signature].type_annotation)
+    return not is_for_other_input and bool(re.search(f" :: .*{_NARROW}", types))
+
+
+def holds_narrow(value: Any) -> bool:
+    """Return whether an argument has such numbers."""
+    if isinstance(value, tuple):
+        return any(map(holds_narrow, value))
+    kind = value.dtype.type if isinstance(value, np.ndarray) else value.__class__
+    return kind in _NARROW_TYPES
 
 
 def _is_stale(kernel: Any) -> bool:
@@ -136,6 +150,5 @@ def require_like_source(kernels: set[Any]) -> None:
         raise Untraceable(
             "The program calls a numba helper that is overloaded, or has a global not Final."
         )
-    # numba widens such types where numpy rounds or wraps.
     if any(_is_narrow(kernel, signature) for kernel in kernels for signature in kernel.signatures):
-        raise Untraceable("The program calls numba code with float32, or integers of few bits.")
+        raise Untraceable(f"The program {NARROW}.")

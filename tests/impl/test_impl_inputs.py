@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcoracle import impl, reading
+from mcoracle import impl, machine_code, reading
 from mcoracle.impl import FiniteModel, inputs, weights
 from mcoracle.impl.coupling import METHODS, douc, douc_general
 from mcoracle.impl.filtering import conditional_filter, particle_filter
@@ -253,6 +253,7 @@ def test_kernels_run_from_an_install_that_cannot_hold_their_cache(tmp_path, user
     for part in (impl, reading):
         folder = Path(part.__file__).parent
         shutil.copytree(folder, package / folder.name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(machine_code.__file__, package)
     (package / "__init__.py").touch()
     # A file where the folder should be stops even a user whom permissions do not.
     (package / "impl" / "__pycache__").touch()

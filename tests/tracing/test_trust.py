@@ -297,6 +297,7 @@ def test_types_that_numba_widens_are_refused():
 
     with pytest.raises(Untraceable, match="few bits"):
         law_of(lambda rng: below(np.int8([100, 100]), rng.random()))
+    assert law_of(lambda rng: below(np.array([100, 100]), rng.random())).paths == 3
 
 
 def test_a_program_that_is_itself_compiled_is_refused():
