@@ -34,7 +34,8 @@ class Unknown:
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:  # so that isinstance answers as it does on the real value
-        return self._kind
+        # Other compiled libraries take isinstance at its word, and would read our memory as theirs.
+        return self._kind if self._kind.__module__ in ("builtins", "numpy") else Unknown
 
     def _absorb(self, *args: Any, **options: Any) -> Unknown:
         return self
